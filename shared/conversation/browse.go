@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -17,18 +18,22 @@ type Messages = iter.Seq2[domain.Message, error]
 
 // Open is Create for a chat that is about to be used. If alias, which may be
 // empty, names a chat of the draft's end user and spark already, it returns that one.
-func (s *Service) Open(ctx context.Context, caller domain.Caller, draft domain.Conversation, alias string) (store.Conversation, error) {
+func (s *Service) Open(ctx context.Context, caller domain.Caller, draft domain.Conversation, alias string) (Snapshot, error) {
 	draft.Kind = domain.KindChat
 	draft = s.stamp(caller, draft)
 	if err := check(draft); err != nil {
-		return store.Conversation{}, err
+		return Snapshot{}, err
 	}
 	return s.store.OpenConversation(ctx, draft, alias)
 }
 
 // Reread reads a conversation as it is now.
-func (s *Service) Reread(ctx context.Context, c domain.Conversation) (store.Conversation, error) {
-	return s.reread(ctx, c)
+func (s *Service) Reread(ctx context.Context, c domain.Conversation) (Snapshot, error) {
+	found, err := s.store.Conversation(ctx, c.AccountID, c.ID)
+	if found == nil || err != nil {
+		return Snapshot{}, cmp.Or(err, error(domain.NotFound(string(c.Kind))))
+	}
+	return *found, nil
 }
 
 // Find reads those of the caller's conversations that still exist.
@@ -41,8 +46,14 @@ func (s *Service) Backwards(ctx context.Context, c domain.Conversation, from int
 	return s.within(ctx, c, store.Range{First: 1, Last: from, Descending: true})
 }
 
+// Range selects messages by Seq, both ends included.
+type Range struct {
+	First, Last int64
+	Descending  bool
+}
+
 // Branch yields the part within a range of the branch that ends at tip.
-func (s *Service) Branch(ctx context.Context, c domain.Conversation, tip int64, part store.Range) Messages {
+func (s *Service) Branch(ctx context.Context, c domain.Conversation, tip int64, part Range) Messages {
 	tree, err := s.Tree(ctx, c)
 	if err != nil {
 		return func(yield func(domain.Message, error) bool) { yield(domain.Message{}, err) }

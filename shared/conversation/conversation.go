@@ -36,6 +36,10 @@ const (
 	maxOriginBytes       = 16
 )
 
+// Snapshot is a conversation as one request read it. It carries the version of
+// that read, on which a turn's lease or an update is conditional.
+type Snapshot = store.Conversation
+
 // Service is the operations on conversations. Each that names one takes it as
 // account.Pass gave it, which is what shows that it is the caller's.
 type Service struct {
@@ -101,7 +105,7 @@ func check(c domain.Conversation) error {
 }
 
 // Update changes a conversation's own fields.
-func (s *Service) Update(ctx context.Context, c store.Conversation, change func(*domain.Conversation)) (domain.Conversation, error) {
+func (s *Service) Update(ctx context.Context, c Snapshot, change func(*domain.Conversation)) (domain.Conversation, error) {
 	changed := c.Conversation
 	change(&changed)
 	if err := check(changed); err != nil {

@@ -22,13 +22,13 @@ const maxMemoryTokens = 1000
 type endUserMemory struct {
 	*Service
 	caller domain.Caller
-	chat   store.Conversation
+	chat   Snapshot
 	// own is the chat's profile, and added has the memories that the account added.
 	own, added store.ProfileState
 }
 
 // readPast reads a branch, and in the same wait the end user's memory, which is nil unless the spark keeps one.
-func (s *Service) readPast(ctx context.Context, c store.Conversation, tip int64, request generate.Request) (branch, *endUserMemory, error) {
+func (s *Service) readPast(ctx context.Context, c Snapshot, tip int64, request generate.Request) (branch, *endUserMemory, error) {
 	var memory *endUserMemory
 	var group errgroup.Group
 	if c.EndUserID != "" && request.Spark.Settings.Memory == domain.MemoryEndUser {

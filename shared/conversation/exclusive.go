@@ -25,7 +25,7 @@ func (key Idempotency) CheckRepeats(fingerprint string) error {
 
 // WithLease runs work that is no turn while it keeps a conversation's lease, as a
 // turn does. The work's context ends if the lease is lost or the conversation deleted.
-func (s *Service) WithLease(ctx context.Context, c store.Conversation, work func(context.Context, *store.Lease) error) error {
+func (s *Service) WithLease(ctx context.Context, c Snapshot, work func(context.Context, *store.Lease) error) error {
 	held, err := s.takeLease(ctx, c, Idempotency{}, store.RunningTurn{}, func() error { return nil })
 	if err != nil {
 		return err

@@ -11,17 +11,17 @@ import (
 // chatsPerRead is how many of an end user's chats are read in one wait.
 const chatsPerRead = 100
 
-// Held yields the ids of one kind of thing that an end user of the caller's
-// holds. Some may be deleted or erased, and are found to be missing when read.
-func (s *Service) Held(ctx context.Context, caller domain.Caller, endUserID string, kind store.HoldingKind) iter.Seq2[string, error] {
-	return s.store.HeldIDs(ctx, caller.Account.ID, store.RefOfEndUser(endUserID), kind)
+// UploadIDs yields the ids of the uploads of one of the caller's end users.
+// Some may be deleted or erased, and are found to be missing when read.
+func (s *Service) UploadIDs(ctx context.Context, caller domain.Caller, endUserID string) iter.Seq2[string, error] {
+	return s.store.HeldIDs(ctx, caller.Account.ID, store.RefOfEndUser(endUserID), store.HoldsUpload)
 }
 
 // ChatsOf yields every chat of one of the caller's end users, holding few at a time.
 func (s *Service) ChatsOf(ctx context.Context, caller domain.Caller, endUserID string) iter.Seq2[Chat, error] {
 	return func(yield func(Chat, error) bool) {
 		var ids []string
-		for id, err := range s.Held(ctx, caller, endUserID, store.HoldsConversation) {
+		for id, err := range s.store.HeldIDs(ctx, caller.Account.ID, store.RefOfEndUser(endUserID), store.HoldsConversation) {
 			if err != nil {
 				yield(Chat{}, err)
 				return

@@ -142,7 +142,7 @@ func (s *Service) Summarize(ctx context.Context, job queue.Job) error {
 // fold summarises the current branch's backlog for as long as a job may. A long
 // import queues many jobs, which would each pay for the same calls, so all but
 // the one in the lead give way. Of an idle chat it also takes the last memories.
-func (s *Service) fold(ctx context.Context, read store.Conversation, isIdle bool) error {
+func (s *Service) fold(ctx context.Context, read Snapshot, isIdle bool) error {
 	remembered, err := s.remembering(ctx, read)
 	if err != nil {
 		return err

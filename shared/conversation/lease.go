@@ -42,7 +42,7 @@ type hold struct {
 
 // takeLease takes the lease, looks for an earlier request with the same key, and
 // runs read, all in one wait. Unless it fails, call release.
-func (s *Service) takeLease(ctx context.Context, c store.Conversation, key Idempotency, turn store.RunningTurn, read func() error) (*hold, error) {
+func (s *Service) takeLease(ctx context.Context, c Snapshot, key Idempotency, turn store.RunningTurn, read func() error) (*hold, error) {
 	if err := key.Check(); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (s *Service) purgeDeleted(ctx context.Context, c domain.Conversation) error
 
 // Import appends messages to the current branch without an answer, and returns
 // the Seq of the first.
-func (s *Service) Import(ctx context.Context, caller domain.Caller, c store.Conversation, key Idempotency, messages []domain.Message) (int64, error) {
+func (s *Service) Import(ctx context.Context, caller domain.Caller, c Snapshot, key Idempotency, messages []domain.Message) (int64, error) {
 	first, err := s.appendMessages(ctx, caller, c, key, messages)
 	if err == nil && c.EndUserID != "" {
 		s.queue(ctx, c.Conversation, queue.Job{Kind: rememberJob}, 0)
@@ -137,7 +137,7 @@ func (s *Service) Import(ctx context.Context, caller domain.Caller, c store.Conv
 	return first, err
 }
 
-func (s *Service) appendMessages(ctx context.Context, caller domain.Caller, c store.Conversation, key Idempotency, messages []domain.Message) (int64, error) {
+func (s *Service) appendMessages(ctx context.Context, caller domain.Caller, c Snapshot, key Idempotency, messages []domain.Message) (int64, error) {
 	h, err := s.takeLease(ctx, c, key, store.RunningTurn{}, func() error { return nil })
 	if err != nil {
 		return 0, err

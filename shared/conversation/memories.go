@@ -195,9 +195,9 @@ func (s *Service) forget(ctx context.Context, caller domain.Caller, profile stor
 }
 
 func (s *Service) forgetMessages(ctx context.Context, caller domain.Caller, chatID string, seqs []int64) error {
-	c, err := s.reread(ctx, domain.Conversation{AccountID: caller.Account.ID, ID: chatID})
+	c, err := s.Reread(ctx, domain.Conversation{AccountID: caller.Account.ID, ID: chatID})
 	if err != nil {
 		return err
 	}
-	return s.revise(ctx, c, func() (store.Conversation, error) { return s.store.ForgetMessages(ctx, c, caller.RequestID, seqs) })
+	return s.revise(ctx, c, func() (Snapshot, error) { return s.store.ForgetMessages(ctx, c, caller.RequestID, seqs) })
 }

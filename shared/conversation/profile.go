@@ -27,7 +27,7 @@ const profileAttempts = 9
 const checkIndex = "check"
 
 // remembering returns a chat, marked as remembered, if its spark remembers end users.
-func (s *Service) remembering(ctx context.Context, c store.Conversation) (*store.Conversation, error) {
+func (s *Service) remembering(ctx context.Context, c Snapshot) (*Snapshot, error) {
 	if c.EndUserID == "" || c.SparkID == "" {
 		return nil, nil
 	}
@@ -42,7 +42,7 @@ func (s *Service) remembering(ctx context.Context, c store.Conversation) (*store
 }
 
 // remember follows a turn, an import or a move. It also sees to the fold, so that a turn queues only one job.
-func (s *Service) remember(ctx context.Context, c store.Conversation) error {
+func (s *Service) remember(ctx context.Context, c Snapshot) error {
 	remembered, err := s.remembering(ctx, c)
 	switch {
 	case err != nil:
@@ -202,7 +202,7 @@ func (u *profileUpdate) deleteChats(ctx context.Context, gone, deleted []string)
 }
 
 // trim leaves the profile only what it has of a chat's current branch.
-func (u *profileUpdate) trim(ctx context.Context, c store.Conversation) error {
+func (u *profileUpdate) trim(ctx context.Context, c Snapshot) error {
 	entries, err := u.branchAfter(ctx, c.Conversation, c.Head, 0)
 	if err != nil {
 		return err
@@ -232,7 +232,7 @@ func (u *profileUpdate) trim(ctx context.Context, c store.Conversation) error {
 }
 
 // undoOtherBranch takes back the memories from a branch that a chat has left.
-func (u *profileUpdate) undoOtherBranch(ctx context.Context, c store.Conversation, isLeft func(seq int64) bool) error {
+func (u *profileUpdate) undoOtherBranch(ctx context.Context, c Snapshot, isLeft func(seq int64) bool) error {
 	through, err := u.store.FactsThrough(ctx, c.Conversation)
 	if err != nil || through == 0 || !isLeft(through) {
 		return err

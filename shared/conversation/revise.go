@@ -7,21 +7,20 @@ import (
 
 	"parley/shared/domain"
 	"parley/shared/queue"
-	"parley/shared/store"
 )
 
 // DeleteMessage blanks a message. From then on no prompt holds it, and a job
 // removes what was made from it and makes that again without it.
-func (s *Service) DeleteMessage(ctx context.Context, c store.Conversation, seq int64) error {
+func (s *Service) DeleteMessage(ctx context.Context, c Snapshot, seq int64) error {
 	if seq < 1 || seq > c.Head {
 		return domain.NotFound("Message")
 	}
-	return s.revise(ctx, c, func() (store.Conversation, error) { return s.store.DeleteMessage(ctx, c, seq) })
+	return s.revise(ctx, c, func() (Snapshot, error) { return s.store.DeleteMessage(ctx, c, seq) })
 }
 
 // revise runs hide between two sendings of its job, as package purge does: the
 // delayed one finishes the work after a crash, and looks again after the slowest writer.
-func (s *Service) revise(ctx context.Context, c store.Conversation, hide func() (store.Conversation, error)) error {
+func (s *Service) revise(ctx context.Context, c Snapshot, hide func() (Snapshot, error)) error {
 	job := queue.Job{Kind: reviseJob, AccountID: c.AccountID, ID: c.ID}
 	if err := s.jobs.Send(ctx, queue.Summarize, job, queue.MaxDelay); err != nil {
 		return domain.Errorf(domain.CodeUnavailable, "The deletion could not be queued; try again").Because(err).RetryIn(time.Second)
@@ -35,7 +34,7 @@ func (s *Service) revise(ctx context.Context, c store.Conversation, hide func() 
 
 // finishRevisions purges first, which needs no model, and then makes again the
 // current branch's summary, its index and its memories.
-func (s *Service) finishRevisions(ctx context.Context, c store.Conversation) error {
+func (s *Service) finishRevisions(ctx context.Context, c Snapshot) error {
 	err := s.store.PurgeRevisions(ctx, c)
 	if err == nil && c.IsRemembered() {
 		err = s.updateProfile(ctx, c.Profile(), nil)

@@ -67,13 +67,13 @@ func watch(ctx context.Context, lease *store.Lease, c domain.Conversation, answe
 }
 
 // IsRunning reports whether a conversation was answering a message when it was read.
-func (s *Service) IsRunning(c store.Conversation) bool {
+func (s *Service) IsRunning(c Snapshot) bool {
 	_, isRunning := s.store.RunningTurn(c)
 	return isRunning
 }
 
 // Follow gives the running turn's Started, its text from the beginning, and its Done.
-func (s *Service) Follow(ctx context.Context, c store.Conversation) generate.Events {
+func (s *Service) Follow(ctx context.Context, c Snapshot) generate.Events {
 	return generate.Emitting(func(emit func(generate.Event) bool) error { return s.follow(ctx, c, markFollowed, emit) })
 }
 
@@ -81,14 +81,14 @@ func markFollowed(turn *store.RunningTurn) { turn.IsFollowed = true }
 
 // Cancel stops the running turn, and gives its Done once it is stored. A turn
 // that was about to end anyway may be whole.
-func (s *Service) Cancel(ctx context.Context, c store.Conversation) generate.Events {
+func (s *Service) Cancel(ctx context.Context, c Snapshot) generate.Events {
 	return generate.Emitting(func(emit func(generate.Event) bool) error {
 		return s.follow(ctx, c, func(turn *store.RunningTurn) { turn.IsCancelled = true }, emit)
 	})
 }
 
 // follow signals the running turn, and polls until it has ended.
-func (s *Service) follow(ctx context.Context, c store.Conversation, signal func(*store.RunningTurn), emit func(generate.Event) bool) error {
+func (s *Service) follow(ctx context.Context, c Snapshot, signal func(*store.RunningTurn), emit func(generate.Event) bool) error {
 	turn, isRunning := s.store.RunningTurn(c)
 	if !isRunning {
 		return domain.Errorf(domain.CodeConflict, "This %s is not answering a message", c.Kind.Noun())
@@ -103,7 +103,7 @@ func (s *Service) follow(ctx context.Context, c store.Conversation, signal func(
 			sent = len(turn.Text)
 		}
 		if err = sleep.For(ctx, followInterval); err == nil {
-			c, err = s.reread(ctx, c.Conversation)
+			c, err = s.Reread(ctx, c.Conversation)
 			turn, isRunning = s.store.RunningTurn(c)
 		}
 	}

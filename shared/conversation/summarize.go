@@ -57,7 +57,7 @@ type summarizer struct {
 	*Service
 	conversation domain.Conversation
 	// remembered is the same conversation, if memories are taken from it.
-	remembered *store.Conversation
+	remembered *Snapshot
 	// facts is set while a call is to give those too.
 	facts *factRange
 	// Unless it embeds, an index has only words, until a later job adds the vectors.

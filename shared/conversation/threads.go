@@ -82,14 +82,14 @@ func (s *Service) readForCopy(ctx context.Context, from domain.Conversation, tip
 // takes over their summary, which may be zero, and so calls no model.
 func (s *Service) fill(ctx context.Context, caller domain.Caller, c domain.Conversation, messages []domain.Message, from domain.Checkpoint) (domain.Conversation, error) {
 	covered := slices.IndexFunc(messages, func(message domain.Message) bool { return message.Seq == from.Through }) + 1
-	empty, err := s.reread(ctx, c)
+	empty, err := s.Reread(ctx, c)
 	if err != nil {
 		return c, err
 	}
 	if _, err := s.appendMessages(ctx, caller, empty, Idempotency{}, messages); err != nil {
 		return c, err
 	}
-	filled, err := s.reread(ctx, c)
+	filled, err := s.Reread(ctx, c)
 	if err != nil || covered == 0 {
 		return filled.Conversation, err
 	}
@@ -98,14 +98,6 @@ func (s *Service) fill(ctx context.Context, caller domain.Caller, c domain.Conve
 		_, err = s.store.SaveCheckpoint(ctx, c, checkpoint)
 	}
 	return filled.Conversation, err
-}
-
-func (s *Service) reread(ctx context.Context, c domain.Conversation) (store.Conversation, error) {
-	found, err := s.store.Conversation(ctx, c.AccountID, c.ID)
-	if found == nil || err != nil {
-		return store.Conversation{}, cmp.Or(err, error(domain.NotFound(string(c.Kind))))
-	}
-	return *found, nil
 }
 
 // abandon removes a thread whose id its caller was never given.

@@ -16,15 +16,19 @@ import (
 
 // Turn is where in a conversation a request is answered.
 type Turn struct {
-	Conversation store.Conversation
+	Conversation Snapshot
 	// Fork, when set, is the parent: an assistant message, or zero for a new root.
 	// ForkField is what the caller's API calls it.
 	Fork      *int64
 	ForkField string
 	// CheckFork, when set, judges that parent, in place of the rule that it is the assistant's.
-	CheckFork   func(parent store.Entry) error
+	// It is given the parent's Role, RequestID and IsDeleted, and not its content.
+	CheckFork   func(parent domain.Message) error
 	Idempotency Idempotency
 }
+
+// AnyParent is the CheckFork of a turn that takes the place of a stored message, whatever came before that.
+func AnyParent(domain.Message) error { return nil }
 
 func (t Turn) parent() (int64, error) {
 	parent := *cmp.Or(t.Fork, &t.Conversation.Head)
@@ -37,7 +41,7 @@ func (t Turn) parent() (int64, error) {
 func (t Turn) checkFork(parent store.Entry) error {
 	switch {
 	case t.CheckFork != nil:
-		return t.CheckFork(parent)
+		return t.CheckFork(domain.Message{Role: parent.Role, RequestID: parent.RequestID, IsDeleted: parent.IsDeleted})
 	case parent.Role != domain.RoleAssistant:
 		return domain.Invalidf("%s must be an assistant message, and this is a %s message", t.ForkField, parent.Role)
 	}
@@ -163,7 +167,7 @@ func (s *Service) repeat(ctx context.Context, c domain.Conversation, seq int64, 
 
 // followRepeat follows the turn that keeps a conversation busy, if it has the same key.
 func (s *Service) followRepeat(ctx context.Context, c domain.Conversation, key Idempotency, busy error, emit func(generate.Event) bool) error {
-	now, err := s.reread(ctx, c)
+	now, err := s.Reread(ctx, c)
 	if err != nil {
 		return err
 	}

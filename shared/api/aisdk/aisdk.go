@@ -17,7 +17,6 @@ import (
 	"parley/shared/conversation"
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/store"
 )
 
 type handlers struct {
@@ -52,7 +51,7 @@ func subjectOf(r *http.Request) domain.Subject {
 }
 
 // chatOf returns the chat that the client's id names, which is zero if it has not begun.
-func chatOf(call *api.Call) (store.Conversation, domain.SparkView, error) {
+func chatOf(call *api.Call) (conversation.Snapshot, domain.SparkView, error) {
 	spark, err := call.Spark()
 	if named := api.EndUserID(call.Query("endUserId")); err == nil && named != "" && named.Check() != nil {
 		err = domain.Invalidf("endUserId %s", domain.AsError(named.Check()).Message)
@@ -84,7 +83,7 @@ func (h handlers) stop(ctx context.Context, call *api.Call, body UIStop) (api.No
 }
 
 // cancel returns once the turn that a chat was running, if any, has ended.
-func (h handlers) cancel(ctx context.Context, chat store.Conversation) error {
+func (h handlers) cancel(ctx context.Context, chat conversation.Snapshot) error {
 	_, err := generate.Collect(h.conversations.Cancel(ctx, chat), nil)
 	if domain.HasCode(err, domain.CodeConflict) {
 		return nil

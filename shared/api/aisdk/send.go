@@ -13,7 +13,6 @@ import (
 	"parley/shared/conversation"
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/store"
 )
 
 // chatName is what the list of chats calls one that these routes made.
@@ -63,7 +62,7 @@ func (h handlers) storedFiles(ctx context.Context, chat domain.Conversation, sen
 }
 
 // freeChat makes the chat if it has not begun. If it is running a turn, the client has stopped reading that, so it is ended.
-func (h handlers) freeChat(ctx context.Context, caller domain.Caller, chat store.Conversation, sparkID, alias string) (store.Conversation, error) {
+func (h handlers) freeChat(ctx context.Context, caller domain.Caller, chat conversation.Snapshot, sparkID, alias string) (conversation.Snapshot, error) {
 	if chat.ID == "" {
 		return h.conversations.Open(ctx, caller, domain.Conversation{Name: chatName, SparkID: sparkID, EndUserID: caller.EndUser.ID}, alias)
 	}
@@ -79,7 +78,7 @@ func (h handlers) freeChat(ctx context.Context, caller domain.Caller, chat store
 // turnOf puts a message after the latest stored answer that the client shows.
 // If it shows none, a new message goes at the end of the chat, and one that is
 // edited or regenerated goes where it was.
-func (h handlers) turnOf(ctx context.Context, chat store.Conversation, body *UIRequest) (conversation.Turn, error) {
+func (h handlers) turnOf(ctx context.Context, chat conversation.Snapshot, body *UIRequest) (conversation.Turn, error) {
 	turn := conversation.Turn{Conversation: chat, ForkField: "The message before the last"}
 	for _, message := range slices.Backward(body.Messages) {
 		if seq := message.answerSeq(chat.Conversation); seq != 0 {
@@ -104,7 +103,7 @@ func (h handlers) turnOf(ctx context.Context, chat store.Conversation, body *UIR
 		}
 	}
 	replaced, err := h.conversations.Message(ctx, chat.Conversation, seq)
-	turn.Fork, turn.CheckFork = &replaced.Parent, func(store.Entry) error { return nil }
+	turn.Fork, turn.CheckFork = &replaced.Parent, conversation.AnyParent
 	return turn, err
 }
 

@@ -18,7 +18,6 @@ import (
 	"parley/shared/api/uploads"
 	"parley/shared/conversation"
 	"parley/shared/domain"
-	"parley/shared/store"
 )
 
 func (h handlers) endUserRoutes() []api.Route {
@@ -149,7 +148,7 @@ func (h handlers) export(ctx context.Context, call *api.Call, _ api.Nothing) (ap
 		return api.Data[Export]{}, err
 	}
 	chats := h.conversations.ChatsOf(ctx, call.Caller, endUserID)
-	uploadIDs := h.conversations.Held(ctx, call.Caller, endUserID, store.HoldsUpload)
+	uploadIDs := h.conversations.UploadIDs(ctx, call.Caller, endUserID)
 	reply := api.Data[Export]{Data: Export{
 		EndUserID: endUserID,
 		Memories:  api.Each(memories, wireMemory),

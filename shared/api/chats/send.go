@@ -8,7 +8,6 @@ import (
 	"parley/shared/conversation"
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/store"
 )
 
 // Send is a new message, or the results of the last answer's tool calls.
@@ -51,7 +50,7 @@ func (s Send) message() (domain.Message, error) {
 
 // chatRequest returns the call's chat, and what every request in it starts
 // from, if the caller may still talk to its spark.
-func chatRequest(call *api.Call) (store.Conversation, generate.Request, error) {
+func chatRequest(call *api.Call) (conversation.Snapshot, generate.Request, error) {
 	chat, err := call.Conversation(domain.KindChat)
 	if err != nil {
 		return chat, generate.Request{}, err
@@ -61,7 +60,7 @@ func chatRequest(call *api.Call) (store.Conversation, generate.Request, error) {
 }
 
 // turnAfter is the turn that follows a parentMessageId, or the chat's newest message if that is empty.
-func turnAfter(chat store.Conversation, parentID string) conversation.Turn {
+func turnAfter(chat conversation.Snapshot, parentID string) conversation.Turn {
 	turn := conversation.Turn{Conversation: chat, ForkField: "parentMessageId"}
 	if parentID == "root" {
 		turn.Fork = new(int64)

@@ -11,7 +11,6 @@ import (
 	"parley/shared/api"
 	"parley/shared/conversation"
 	"parley/shared/domain"
-	"parley/shared/store"
 )
 
 func (h handlers) conversationRoutes() []api.Route {
@@ -36,7 +35,7 @@ func conversationInPath(r *http.Request) domain.Subject {
 }
 
 // chatOf is the chat that a call names as a conversation.
-func chatOf(call *api.Call) (store.Conversation, error) {
+func chatOf(call *api.Call) (conversation.Snapshot, error) {
 	chat, err := call.Conversation(domain.KindChat)
 	if err != nil {
 		return chat, domain.NotFound("Conversation")

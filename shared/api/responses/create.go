@@ -15,7 +15,6 @@ import (
 	"parley/shared/conversation"
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/store"
 )
 
 // chatName is what the list of chats calls one that these routes made.
@@ -74,7 +73,7 @@ func turnOf(call *api.Call, body *ResponseRequest) (turn conversation.Turn, err 
 		return turn, missing
 	}
 	turn.Fork = &at.seq
-	turn.CheckFork = func(parent store.Entry) error {
+	turn.CheckFork = func(parent domain.Message) error {
 		if parent.Role != domain.RoleAssistant || !at.holds(parent.RequestID, parent.IsDeleted) {
 			return missing
 		}
@@ -115,12 +114,12 @@ func (h handlers) unanswered(ctx context.Context, turn *conversation.Turn) ([]do
 	if err != nil || last.Role == domain.RoleAssistant || last.IsDeleted {
 		return nil, err
 	}
-	turn.Fork, turn.CheckFork = &last.Parent, func(store.Entry) error { return nil }
+	turn.Fork, turn.CheckFork = &last.Parent, conversation.AnyParent
 	return []domain.Message{{Role: last.Role, Parts: last.Parts, Author: last.Author}}, nil
 }
 
 // bind gives a chat the spark and the end user of the first request that names them, and holds later ones to those.
-func (h handlers) bind(ctx context.Context, chat store.Conversation, request generate.Request) (store.Conversation, error) {
+func (h handlers) bind(ctx context.Context, chat conversation.Snapshot, request generate.Request) (conversation.Snapshot, error) {
 	check := func(c domain.Conversation) error {
 		switch {
 		case c.SparkID != "" && c.SparkID != request.Spark.ID:

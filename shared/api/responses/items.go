@@ -9,7 +9,6 @@ import (
 	"parley/shared/api"
 	"parley/shared/conversation"
 	"parley/shared/domain"
-	"parley/shared/store"
 )
 
 // The sizes of a page of items, as at OpenAI.
@@ -63,14 +62,14 @@ func (h handlers) storedItems(ctx context.Context, chatID string, message domain
 func (h handlers) listBranch(ctx context.Context, call *api.Call, chat domain.Conversation, tip int64) (ItemList, error) {
 	limit, err := strconv.Atoi(cmp.Or(call.Query("limit"), strconv.Itoa(defaultItems)))
 	order, after := cmp.Or(call.Query("order"), "desc"), parseID(call.Query("after"))
-	part := store.Range{First: after.seq, Last: tip}
+	part := conversation.Range{First: after.seq, Last: tip}
 	switch {
 	case err != nil || limit < 1 || limit > maxItems:
 		return ItemList{}, domain.Invalidf("limit must be a whole number from 1 to %d", maxItems)
 	case call.Query("after") != "" && after.chatID != chat.ID:
 		return ItemList{}, domain.Invalidf("after names no item of this conversation")
 	case order == "desc":
-		part = store.Range{Last: cmp.Or(after.seq, tip), Descending: true}
+		part = conversation.Range{Last: cmp.Or(after.seq, tip), Descending: true}
 	case order != "asc":
 		return ItemList{}, domain.Invalidf(`order must be "asc" or "desc"`)
 	}

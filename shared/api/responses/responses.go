@@ -15,7 +15,6 @@ import (
 	"parley/shared/domain"
 	"parley/shared/generate"
 	"parley/shared/purge"
-	"parley/shared/store"
 )
 
 type handlers struct {
@@ -53,7 +52,7 @@ func responseInPath(r *http.Request) domain.Subject {
 }
 
 // find reads the answer that the path names.
-func (h handlers) find(ctx context.Context, call *api.Call) (store.Conversation, domain.Message, error) {
+func (h handlers) find(ctx context.Context, call *api.Call) (conversation.Snapshot, domain.Message, error) {
 	at := parseResponseID(call.Request.PathValue("responseId"))
 	var message domain.Message
 	chat, err := call.Conversation(domain.KindChat)

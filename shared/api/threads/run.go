@@ -10,7 +10,6 @@ import (
 	"parley/shared/conversation"
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/store"
 )
 
 // runSuffix ends the last segment of an agent's run route. Neither API Gateway
@@ -139,7 +138,7 @@ func parseRunID(runID string) (thread, question ID, ok bool) {
 // namedRun is the run that a path names.
 type namedRun struct {
 	threadID  ID
-	thread    store.Conversation
+	thread    conversation.Snapshot
 	isRunning bool
 	answer    domain.Message // once it has ended
 }

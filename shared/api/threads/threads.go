@@ -18,7 +18,6 @@ import (
 	"parley/shared/domain"
 	"parley/shared/generate"
 	"parley/shared/purge"
-	"parley/shared/store"
 )
 
 // currentPrefix is the base URL for Snowflake's current clients.
@@ -124,9 +123,9 @@ func (h handlers) createID(ctx context.Context, call *api.Call, request NewThrea
 }
 
 // threadInPath returns the thread that the path names.
-func threadInPath(call *api.Call) (store.Conversation, error) {
+func threadInPath(call *api.Call) (conversation.Snapshot, error) {
 	if _, ok := parseID(call.Request.PathValue("threadId")); !ok {
-		return store.Conversation{}, domain.Invalidf("The thread id %s", notAnID)
+		return conversation.Snapshot{}, domain.Invalidf("The thread id %s", notAnID)
 	}
 	return call.Conversation(domain.KindThread)
 }
