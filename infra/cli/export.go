@@ -21,7 +21,7 @@ import (
 	"parley/infra/client"
 	"parley/shared/api/knowledgeapi"
 	"parley/shared/api/sparks"
-	"parley/shared/store"
+	"parley/shared/domain"
 )
 
 const (
@@ -116,7 +116,7 @@ func (a *app) readyItems(ctx context.Context, sparkID string) ([]knowledgeapi.It
 	items, err := a.settledItems(ctx, sparkID)
 	var ready []knowledgeapi.Item
 	for _, item := range items {
-		if item.Status == store.ItemReady {
+		if item.Status == domain.ItemReady {
 			ready = append(ready, item)
 		} else {
 			a.notef("Left out, as it failed: %s", oneLine(labelOf(item)))

@@ -13,8 +13,8 @@ import (
 
 	"parley/infra/client"
 	"parley/shared/api/knowledgeapi"
+	"parley/shared/domain"
 	"parley/shared/sleep"
-	"parley/shared/store"
 )
 
 const (
@@ -121,10 +121,10 @@ func (a *app) ingest(ctx context.Context, spark string, from source, bar itemBar
 	if err == nil {
 		err = a.awaitItem(ctx, spark, &item)
 	}
-	if request.Path != "" && item.Status != store.ItemPending {
+	if request.Path != "" && item.Status != domain.ItemPending {
 		a.discardUpload(ctx, request.Path)
 	}
-	if err == nil && item.Status == store.ItemFailed {
+	if err == nil && item.Status == domain.ItemFailed {
 		err = itemError{errors.New(item.Error)}
 	}
 	return item.ID, err
@@ -150,7 +150,7 @@ func (a *app) discardUpload(ctx context.Context, path string) {
 
 func (a *app) awaitItem(ctx context.Context, spark string, item *knowledgeapi.Item) error {
 	deadline := time.Now().Add(longestIngestion)
-	for wait := firstPoll; item.Status == store.ItemPending; wait = min(2*wait, slowestPoll) {
+	for wait := firstPoll; item.Status == domain.ItemPending; wait = min(2*wait, slowestPoll) {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("an item is still pending after %s; is the stage's ingest worker running?", longestIngestion)
 		}

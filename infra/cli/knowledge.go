@@ -13,7 +13,7 @@ import (
 	"parley/infra/client"
 	"parley/shared/api"
 	"parley/shared/api/knowledgeapi"
-	"parley/shared/store"
+	"parley/shared/domain"
 )
 
 func knowledgePath(spark string) string { return sparkPath(spark) + "/knowledge" }
@@ -29,7 +29,7 @@ func (a *app) items(ctx context.Context, spark string) ([]knowledgeapi.Item, err
 func (a *app) settledItems(ctx context.Context, spark string) ([]knowledgeapi.Item, error) {
 	for {
 		items, err := a.items(ctx, spark)
-		at := slices.IndexFunc(items, func(item knowledgeapi.Item) bool { return item.Status == store.ItemPending })
+		at := slices.IndexFunc(items, func(item knowledgeapi.Item) bool { return item.Status == domain.ItemPending })
 		if at < 0 {
 			return items, err
 		}

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"parley/shared/api/knowledgeapi"
-	"parley/shared/store"
+	"parley/shared/domain"
 )
 
 // details describe a knowledge item, in a request and in an export alike.
@@ -69,7 +69,7 @@ func (s source) isHeldBy(item knowledgeapi.Item) bool {
 	isNamedAlike := held.ExternalID == s.ExternalID && held.URL == s.URL && held.Description == s.Description && cmp.Or(s.Title, held.Title) == held.Title
 	// Within a folder of any other name, an item's external id shows where it came from.
 	isTraceable := s.Collection != "." || held.Collection == s.Collection
-	return item.Status == store.ItemReady && s.link == "" && orEmpty(item.SHA256) == s.digest &&
+	return item.Status == domain.ItemReady && s.link == "" && orEmpty(item.SHA256) == s.digest &&
 		isNamedAlike && isTraceable && maps.Equal(held.Metadata, s.Metadata)
 }
 
@@ -124,7 +124,7 @@ func plan(sources []source, existing []knowledgeapi.Item) (changes []change, oth
 				continue
 			case next.ItemID == "" && wanted.isHeldBy(item):
 				next.Action, next.ItemID = actionKeep, item.ID
-			case item.Status == store.ItemFailed:
+			case item.Status == domain.ItemFailed:
 				next.failedBefore = append(next.failedBefore, item.ID)
 			case wanted.ExternalID == "":
 				continue

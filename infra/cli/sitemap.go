@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/html/charset"
+	"parley/shared/domain"
 
-	"parley/shared/store"
+	"golang.org/x/net/html/charset"
 )
 
 const (
@@ -77,8 +77,8 @@ func pagesOf(ctx context.Context, address string) (listing, error) {
 				isSeen[next], queue = true, append(queue, next)
 			}
 		}
-		if len(queue) > maxSitemaps || len(found.sources) > store.MaxPassages {
-			return found, fmt.Errorf("%s has more than %d sitemaps or %d pages", address, maxSitemaps, store.MaxPassages)
+		if len(queue) > maxSitemaps || len(found.sources) > domain.MaxPassages {
+			return found, fmt.Errorf("%s has more than %d sitemaps or %d pages", address, maxSitemaps, domain.MaxPassages)
 		}
 	}
 	if len(found.sources) == 0 {

@@ -10,7 +10,7 @@ import (
 	"parley/shared/api/knowledgeapi"
 	"parley/shared/api/sparks"
 	"parley/shared/api/uploads"
-	"parley/shared/store"
+	"parley/shared/domain"
 )
 
 const (
@@ -49,9 +49,9 @@ func (r *run) checkKnowledge(p *probe) {
 	one := all + "/" + item.ID
 	p.await("the ingest worker", func() bool {
 		item = data[knowledgeapi.Item](p, r.user, http.MethodGet, one, nil)
-		return item.Status != store.ItemPending
+		return item.Status != domain.ItemPending
 	})
-	p.expect(item.Status == store.ItemReady, "the item to be ready, not: %s", item.Error)
+	p.expect(item.Status == domain.ItemReady, "the item to be ready, not: %s", item.Error)
 	p.lists(r.user, all, item.ID)
 	if p.err == nil {
 		p.fail("delete an upload", r.user.DeleteUpload(p.ctx, path))

@@ -180,13 +180,13 @@ func (f *fixture) workLater() {
 	f.work()
 }
 
-func (f *fixture) items() []store.KnowledgeItem {
-	page, err := f.service.List(f.t.Context(), f.pass(), store.ItemFilter{}, domain.PageRequest{Limit: 10})
+func (f *fixture) items() []domain.KnowledgeItem {
+	page, err := f.service.List(f.t.Context(), f.pass(), domain.ItemFilter{}, domain.PageRequest{Limit: 10})
 	require.NoError(f.t, err)
 	return page.Items
 }
 
-func (f *fixture) item(id string) store.KnowledgeItem {
+func (f *fixture) item(id string) domain.KnowledgeItem {
 	item, err := f.service.Get(f.t.Context(), f.pass(), id)
 	require.NoError(f.t, err)
 	return item

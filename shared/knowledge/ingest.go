@@ -148,7 +148,7 @@ func causeOf(err error) string {
 }
 
 // index returns nil too when the item or its spark was deleted meanwhile.
-func (w *Worker) index(ctx context.Context, meter *metering.Meter, sparkID string, item store.KnowledgeItem) error {
+func (w *Worker) index(ctx context.Context, meter *metering.Meter, sparkID string, item domain.KnowledgeItem) error {
 	if item.Attempts > maxAttempts {
 		return domain.Errorf(domain.CodeInternal, "The item could not be read in %d attempts", maxAttempts)
 	}

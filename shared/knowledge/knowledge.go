@@ -99,23 +99,23 @@ func checkAddress(field, address string) error {
 }
 
 // Add records an item of the request's spark, and queues its ingestion.
-func (s *Service) Add(ctx context.Context, pass *account.Pass, source Source) (store.KnowledgeItem, error) {
+func (s *Service) Add(ctx context.Context, pass *account.Pass, source Source) (domain.KnowledgeItem, error) {
 	spark, err := pass.OwnSpark()
 	if err != nil {
-		return store.KnowledgeItem{}, err
+		return domain.KnowledgeItem{}, err
 	}
 	source.ExternalID = cmp.Or(source.ExternalID, source.Link)
 	_, limitErr := s.meter(pass.Caller)
 	if err := cmp.Or(source.check(), limitErr, checkRoom(spark, source)); err != nil {
-		return store.KnowledgeItem{}, err
+		return domain.KnowledgeItem{}, err
 	}
 	if source.Path != "" {
 		if _, err := s.store.UploadAt(ctx, spark.OwnerID, "", source.Path); err != nil {
-			return store.KnowledgeItem{}, err
+			return domain.KnowledgeItem{}, err
 		}
 	}
-	item := store.KnowledgeItem{
-		ID: store.NewID(), Status: store.ItemPending, CreatedAt: s.store.Now(),
+	item := domain.KnowledgeItem{
+		ID: store.NewID(), Status: domain.ItemPending, CreatedAt: s.store.Now(),
 		Path: source.Path, Link: source.Link,
 		Title: strings.TrimSpace(source.Title), Description: source.Description, URL: source.URL, ExternalID: source.ExternalID,
 		Collection: source.Collection, Metadata: source.Metadata,
@@ -128,16 +128,16 @@ func (s *Service) Add(ctx context.Context, pass *account.Pass, source Source) (s
 	// The delayed job finds the item if this function dies before it queues the other.
 	job := itemJob(spark, item.ID)
 	if err := s.searcher.jobs.Send(ctx, queue.Ingest, job, queue.MaxDelay); err != nil {
-		return store.KnowledgeItem{}, unavailable(err)
+		return domain.KnowledgeItem{}, unavailable(err)
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := s.store.AddItem(ctx, spark.ID, item); err != nil {
-		return store.KnowledgeItem{}, err
+		return domain.KnowledgeItem{}, err
 	}
 	if isText(item) {
 		if err := s.store.PutSource(ctx, spark.ID, item.ID, text); err != nil {
 			s.searcher.warn(ctx, "a knowledge item without its text is left to fail", s.store.DeleteItem(ctx, spark.ID, item.ID))
-			return store.KnowledgeItem{}, unavailable(err)
+			return domain.KnowledgeItem{}, unavailable(err)
 		}
 	}
 	s.searcher.warn(ctx, "a knowledge item is left to its delayed job", s.searcher.jobs.Send(ctx, queue.Ingest, job, 0))
@@ -165,10 +165,10 @@ func (s *Service) meter(caller domain.Caller) (*metering.Meter, error) {
 }
 
 // List pages through the items of the request's spark.
-func (s *Service) List(ctx context.Context, pass *account.Pass, filter store.ItemFilter, request domain.PageRequest) (domain.Page[store.KnowledgeItem], error) {
+func (s *Service) List(ctx context.Context, pass *account.Pass, filter domain.ItemFilter, request domain.PageRequest) (domain.Page[domain.KnowledgeItem], error) {
 	spark, err := pass.OwnSpark()
 	if err != nil {
-		return domain.Page[store.KnowledgeItem]{}, err
+		return domain.Page[domain.KnowledgeItem]{}, err
 	}
 	page, err := s.store.Items(ctx, spark.ID, filter, request)
 	for index, item := range page.Items {
@@ -178,10 +178,10 @@ func (s *Service) List(ctx context.Context, pass *account.Pass, filter store.Ite
 }
 
 // Get reads an item of the request's spark.
-func (s *Service) Get(ctx context.Context, pass *account.Pass, id string) (store.KnowledgeItem, error) {
+func (s *Service) Get(ctx context.Context, pass *account.Pass, id string) (domain.KnowledgeItem, error) {
 	spark, err := pass.OwnSpark()
 	if err != nil {
-		return store.KnowledgeItem{}, err
+		return domain.KnowledgeItem{}, err
 	}
 	item, err := s.store.Item(ctx, spark.ID, id)
 	return s.asShown(item), err
@@ -189,26 +189,26 @@ func (s *Service) Get(ctx context.Context, pass *account.Pass, id string) (store
 
 // asShown calls an item failed whose jobs must have ended as dead letters, since
 // no worker is left to say so. Its row stays pending, for them to be sent back.
-func (s *Service) asShown(item store.KnowledgeItem) store.KnowledgeItem {
-	if item.Status == store.ItemPending && s.store.Now().Sub(item.PendingSince()) > maxPending {
-		item.Status, item.Error = store.ItemFailed, "The item was not indexed in time; delete it and add it again"
+func (s *Service) asShown(item domain.KnowledgeItem) domain.KnowledgeItem {
+	if item.Status == domain.ItemPending && s.store.Now().Sub(item.PendingSince()) > maxPending {
+		item.Status, item.Error = domain.ItemFailed, "The item was not indexed in time; delete it and add it again"
 	}
 	return item
 }
 
 // Original reads an item of the request's spark, and gives a signed link to the
 // text or the file that it was made from.
-func (s *Service) Original(ctx context.Context, pass *account.Pass, id string) (store.KnowledgeItem, string, error) {
+func (s *Service) Original(ctx context.Context, pass *account.Pass, id string) (domain.KnowledgeItem, string, error) {
 	spark, err := pass.OwnSpark()
 	if err != nil {
-		return store.KnowledgeItem{}, "", err
+		return domain.KnowledgeItem{}, "", err
 	}
 	item, err := s.store.Item(ctx, spark.ID, id)
 	if err != nil {
-		return store.KnowledgeItem{}, "", err
+		return domain.KnowledgeItem{}, "", err
 	}
-	if item.Status != store.ItemReady && item.ReopenedAt.IsZero() || item.Source.SHA256 == "" {
-		return store.KnowledgeItem{}, "", domain.Errorf(domain.CodeNotFound, "The item has no source to download")
+	if item.Status != domain.ItemReady && item.ReopenedAt.IsZero() || item.Source.SHA256 == "" {
+		return domain.KnowledgeItem{}, "", domain.Errorf(domain.CodeNotFound, "The item has no source to download")
 	}
 	link, err := s.store.SourceLink(ctx, spark.ID, item)
 	return item, link, err
@@ -251,7 +251,7 @@ func (s *Service) Search(ctx context.Context, pass *account.Pass, question strin
 	return s.searcher.Search(ctx, reader, search.NewQuery(ctx, meter, question), limit)
 }
 
-func isText(item store.KnowledgeItem) bool { return item.Path == "" && item.Link == "" }
+func isText(item domain.KnowledgeItem) bool { return item.Path == "" && item.Link == "" }
 
 func unavailable(cause error) error {
 	return domain.Errorf(domain.CodeUnavailable, "The spark's knowledge is unavailable; try again").Because(cause)

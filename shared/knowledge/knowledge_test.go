@@ -16,7 +16,6 @@ import (
 	"parley/shared/extract"
 	"parley/shared/knowledge"
 	"parley/shared/search"
-	"parley/shared/store"
 )
 
 func fact(number int) string { return fmt.Sprintf("Locker%d holds parcel%d.", number, number) }
@@ -27,7 +26,7 @@ func TestAFileIsCitedByPageAndTitle(t *testing.T) {
 		return extract.Document{Pages: []extract.Page{{Number: 1, Text: "Contents"}, {Number: 2, Text: "Descale the kettle monthly."}}}, nil
 	}
 	id := f.add(knowledge.Source{Path: "uploads/manual.pdf"})
-	assert.Equal(t, store.ItemPending, f.item(id).Status)
+	assert.Equal(t, domain.ItemPending, f.item(id).Status)
 	f.work()
 	assert.Equal(t, 2, f.item(id).Passages)
 
@@ -129,9 +128,9 @@ func TestAnExternalIDKeepsItsLatestReadyItem(t *testing.T) {
 
 	slices.Reverse(f.jobs)
 	f.work()
-	page, err := f.service.List(t.Context(), f.pass(), store.ItemFilter{}, domain.PageRequest{Limit: 10})
+	page, err := f.service.List(t.Context(), f.pass(), domain.ItemFilter{}, domain.PageRequest{Limit: 10})
 	require.NoError(t, err)
-	assert.Equal(t, []store.KnowledgeItem{f.item(latest)}, page.Items)
+	assert.Equal(t, []domain.KnowledgeItem{f.item(latest)}, page.Items)
 	assert.False(t, f.bucketHolds("two") || f.bucketHolds("three"))
 
 	f.read = func() (extract.Document, error) { return extract.Document{}, nil }
@@ -150,16 +149,16 @@ func TestOnlyATransientFailureIsTriedAgain(t *testing.T) {
 	cases := []struct {
 		failure  error
 		times    int
-		status   store.ItemStatus
+		status   domain.ItemStatus
 		attempts int
 		cause    string
 	}{
-		{errOutage, 2, store.ItemReady, 3, ""},
-		{errOutage, 99, store.ItemFailed, 4, "Internal server error"},
-		{extract.Unavailable(errOutage), 12, store.ItemReady, 1, ""},
-		{domain.StorageFailed(errOutage), 12, store.ItemReady, 1, ""},
-		{domain.Invalidf("The PDF is locked"), 1, store.ItemFailed, 1, "The PDF is locked"},
-		{domain.NotFound("Upload"), 1, store.ItemFailed, 1, "Upload not found"},
+		{errOutage, 2, domain.ItemReady, 3, ""},
+		{errOutage, 99, domain.ItemFailed, 4, "Internal server error"},
+		{extract.Unavailable(errOutage), 12, domain.ItemReady, 1, ""},
+		{domain.StorageFailed(errOutage), 12, domain.ItemReady, 1, ""},
+		{domain.Invalidf("The PDF is locked"), 1, domain.ItemFailed, 1, "The PDF is locked"},
+		{domain.NotFound("Upload"), 1, domain.ItemFailed, 1, "Upload not found"},
 	}
 	f := newFixture(t)
 	for _, c := range cases {
@@ -197,7 +196,7 @@ func TestAnItemThatKillsItsWorkerEndsAsFailed(t *testing.T) {
 		require.Panics(t, func() { _ = f.worker.Ingest(t.Context(), f.jobs[0]) })
 	}
 	f.work()
-	assert.Equal(t, store.ItemFailed, f.item(id).Status)
+	assert.Equal(t, domain.ItemFailed, f.item(id).Status)
 }
 
 func TestAnAbandonedSegmentIsRemovedInTime(t *testing.T) {
@@ -265,11 +264,11 @@ func TestAnItemIsSettledThoughItsFunctionDiesBeforeQueueingIt(t *testing.T) {
 	addAndDie(fact(1))
 	f.workLater()
 
-	outcomes := map[store.ItemStatus]string{}
+	outcomes := map[domain.ItemStatus]string{}
 	for _, item := range f.items() {
 		outcomes[item.Status] = item.Error
 	}
-	assert.Equal(t, map[store.ItemStatus]string{store.ItemFailed: "The item's text was not stored; add it again", store.ItemReady: ""}, outcomes)
+	assert.Equal(t, map[domain.ItemStatus]string{domain.ItemFailed: "The item's text was not stored; add it again", domain.ItemReady: ""}, outcomes)
 	assert.Equal(t, []string{fact(1)}, f.find("locker1"))
 }
 
@@ -277,33 +276,33 @@ func TestAnItemWhoseJobsAreDeadLettersShowsAsFailedUntilTheyAreSentBack(t *testi
 	f := newFixture(t)
 	id := f.add(knowledge.Source{Text: fact(0)})
 	f.skew = 3 * time.Hour
-	assert.Equal(t, store.ItemPending, f.item(id).Status)
+	assert.Equal(t, domain.ItemPending, f.item(id).Status)
 	f.skew = 7 * time.Hour
-	assert.Equal(t, store.ItemFailed, f.item(id).Status)
+	assert.Equal(t, domain.ItemFailed, f.item(id).Status)
 	assert.Contains(t, f.items()[0].Error, "add it again")
 
 	f.workLater()
-	assert.Equal(t, store.ItemReady, f.item(id).Status)
+	assert.Equal(t, domain.ItemReady, f.item(id).Status)
 	assert.Equal(t, []string{fact(0)}, f.find("locker0"))
 }
 
 func TestASparkHoldsNoMoreThanItsLimit(t *testing.T) {
 	f := newFixture(t)
 	bulk := f.item(f.add(knowledge.Source{Path: "bulk.txt"}))
-	bulk.Passages = store.MaxPassages - 1
+	bulk.Passages = domain.MaxPassages - 1
 	require.NoError(t, f.store.FinishIngestion(t.Context(), f.sparkID, bulk, nil))
 
 	_, err := f.service.Add(t.Context(), f.pass(), knowledge.Source{Text: strings.Repeat("long ", 500)})
 	assert.Contains(t, domain.AsError(err).Message, "at most 100000 passages")
 	fits, over := f.add(knowledge.Source{Text: fact(0), ExternalID: "last"}), f.add(knowledge.Source{Text: fact(1)})
 	f.work()
-	assert.Equal(t, store.ItemReady, f.item(fits).Status)
+	assert.Equal(t, domain.ItemReady, f.item(fits).Status)
 	assert.Contains(t, f.item(over).Error, "at most 100000 passages")
 	assert.False(t, f.bucketHolds(fact(1)))
 
 	replacement := f.add(knowledge.Source{Text: fact(2), ExternalID: "last"})
 	f.work()
-	assert.Equal(t, store.ItemReady, f.item(replacement).Status)
+	assert.Equal(t, domain.ItemReady, f.item(replacement).Status)
 }
 
 func TestVectorsAreFilledInAfterAnOutageOrAChangeOfModel(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"parley/shared/domain"
 	"parley/shared/knowledge"
-	"parley/shared/store"
 )
 
 func TestAStageWithLessMemoryHoldsFewerPassages(t *testing.T) {
@@ -16,6 +16,6 @@ func TestAStageWithLessMemoryHoldsFewerPassages(t *testing.T) {
 	f.work()
 	over := f.add(knowledge.Source{Text: fact(1)})
 	f.work()
-	assert.Equal(t, store.ItemReady, f.item(fits).Status)
+	assert.Equal(t, domain.ItemReady, f.item(fits).Status)
 	assert.Contains(t, f.item(over).Error, "at most 1 passages")
 }

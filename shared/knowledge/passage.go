@@ -72,9 +72,9 @@ func (t *tableTracker) headerFor(piece string) string {
 
 // passagesOf splits an item's pages. Its title and its file's name are searched with
 // every passage, and its description with the first.
-func passagesOf(item store.KnowledgeItem, pages []extract.Page) ([]search.Passage, error) {
+func passagesOf(item domain.KnowledgeItem, pages []extract.Page) ([]search.Passage, error) {
 	var passages []search.Passage
-	group, labels, names := item.Group(), search.LabelsOf(item.Metadata), item.Title
+	group, labels, names := store.GroupOf(item), search.LabelsOf(item.Metadata), item.Title
 	if item.FileName() != item.Title {
 		names = strings.TrimSpace(item.Title + "\n" + item.FileName())
 	}

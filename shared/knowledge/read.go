@@ -12,7 +12,6 @@ import (
 	"parley/shared/domain"
 	"parley/shared/extract"
 	"parley/shared/metering"
-	"parley/shared/store"
 )
 
 const (
@@ -41,7 +40,7 @@ type FileReader interface {
 }
 
 // read returns an item's pages, and gives it a title if it has none.
-func (w *Worker) read(ctx context.Context, meter *metering.Meter, sparkID string, item *store.KnowledgeItem) ([]extract.Page, error) {
+func (w *Worker) read(ctx context.Context, meter *metering.Meter, sparkID string, item *domain.KnowledgeItem) ([]extract.Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	read := w.readKept
@@ -57,7 +56,7 @@ func (w *Worker) read(ctx context.Context, meter *metering.Meter, sparkID string
 }
 
 // readKept reads a text, or an item whose passages were lost.
-func (w *Worker) readKept(ctx context.Context, meter *metering.Meter, sparkID string, item *store.KnowledgeItem) (extract.Document, error) {
+func (w *Worker) readKept(ctx context.Context, meter *metering.Meter, sparkID string, item *domain.KnowledgeItem) (extract.Document, error) {
 	data, err := w.store.Source(ctx, sparkID, item.ID)
 	switch {
 	case err != nil:
@@ -72,9 +71,9 @@ func (w *Worker) readKept(ctx context.Context, meter *metering.Meter, sparkID st
 
 // readAndKeep gives an item a copy of its file, since an upload or a link may
 // change. Of a web page it keeps the text, which may have needed a browser.
-func (w *Worker) readAndKeep(ctx context.Context, meter *metering.Meter, sparkID string, item *store.KnowledgeItem) (extract.Document, error) {
+func (w *Worker) readAndKeep(ctx context.Context, meter *metering.Meter, sparkID string, item *domain.KnowledgeItem) (extract.Document, error) {
 	document, err := w.files.ReadKeeping(ctx, meter, domain.FileRef{URL: item.Link, Path: item.Path}, func(file extract.File) error {
-		item.Source = store.DescribeSource(file.Bytes, file.Name, file.ContentType)
+		item.Source = domain.DescribeSource(file.Bytes, file.Name, file.ContentType)
 		return w.store.PutSource(ctx, sparkID, item.ID, file.Bytes)
 	})
 	if err != nil || item.Link == "" || len(document.Pages) != 1 || document.Pages[0].Number != 0 {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"parley/shared/domain"
 	"parley/shared/queue"
 	"parley/shared/search"
 	"parley/shared/store"
@@ -74,9 +75,9 @@ func (w *Worker) repair(ctx context.Context, job queue.Job) error {
 		return err
 	}
 	for _, item := range items {
-		if _, isIncomplete := incomplete[item.Group()]; isIncomplete {
+		if _, isIncomplete := incomplete[store.GroupOf(item)]; isIncomplete {
 			err = w.store.ReopenItem(ctx, sparkID, item.ID)
-		} else if item.Status != store.ItemPending || item.ReopenedAt.IsZero() {
+		} else if item.Status != domain.ItemPending || item.ReopenedAt.IsZero() {
 			continue
 		}
 		if err == nil {
@@ -90,11 +91,11 @@ func (w *Worker) repair(ctx context.Context, job queue.Job) error {
 }
 
 // incomplete counts, by group, the passages that ready items lack.
-func (index loaded) incomplete(items []store.KnowledgeItem) map[uint64]int {
+func (index loaded) incomplete(items []domain.KnowledgeItem) map[uint64]int {
 	lacking := map[uint64]int{}
 	for _, item := range items {
-		if item.Status == store.ItemReady {
-			lacking[item.Group()] = item.Passages
+		if item.Status == domain.ItemReady {
+			lacking[store.GroupOf(item)] = item.Passages
 		}
 	}
 	for _, segment := range index.segments {

@@ -5,7 +5,6 @@ import (
 
 	"parley/shared/attachment"
 	"parley/shared/domain"
-	"parley/shared/store"
 )
 
 const (
@@ -37,7 +36,7 @@ func LimitsFor(memoryMB int64) Limits {
 	room := min(max(memoryMB, minMemoryMB), fullMemoryMB) - reservedMB
 	share := func(full int64) int { return int(full * room / (fullMemoryMB - reservedMB)) }
 	return Limits{
-		Passages:            share(store.MaxPassages),
+		Passages:            share(domain.MaxPassages),
 		KnowledgeCacheBytes: share(448 << 20),
 		RecallCacheBytes:    share(48 << 20),
 		PanelSparks:         share(150),

@@ -8,7 +8,6 @@ import (
 
 	"parley/shared/domain"
 	"parley/shared/stage"
-	"parley/shared/store"
 )
 
 func TestLimitsLeaveRoomInEverySizeOfFunction(t *testing.T) {
@@ -19,7 +18,7 @@ func TestLimitsLeaveRoomInEverySizeOfFunction(t *testing.T) {
 		assert.GreaterOrEqual(t, limits.Files.HeldBytes, domain.MaxFileBytes, "the largest file must fit")
 	}
 	assert.Equal(t, stage.LimitsFor(1024), stage.LimitsFor(0))
-	assert.Equal(t, store.MaxPassages, stage.LimitsFor(1024).Passages)
+	assert.Equal(t, domain.MaxPassages, stage.LimitsFor(1024).Passages)
 	assert.Equal(t, 33_333, stage.LimitsFor(512).Passages)
 	assert.Equal(t, 90*time.Second, stage.LimitsFor(512).Files.Time)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -12,41 +11,6 @@ import (
 	"parley/shared/domain"
 	"parley/shared/table"
 )
-
-// MaxPassages is how many passages one spark's knowledge may have.
-const MaxPassages = 100_000
-
-// ItemStatus is how far the ingestion of a knowledge item has come.
-type ItemStatus string
-
-// An item is pending, and then ready or failed. It is pending again only if its passages are lost.
-const (
-	ItemPending ItemStatus = "pending"
-	ItemReady   ItemStatus = "ready"
-	ItemFailed  ItemStatus = "failed"
-)
-
-// KnowledgeItem is a text, an upload or a link that a spark knows. With neither
-// Path nor Link it is a text. All but a link of format 1 have a kept source.
-type KnowledgeItem struct {
-	ID          string
-	Path        string
-	Link        string
-	Title       string
-	Excerpt     string // the start of a text
-	Description string
-	URL         string
-	ExternalID  string
-	Collection  string
-	Metadata    map[string]string
-	Source      KeptSource
-	Status      ItemStatus
-	Error       string // why the item failed, or its last attempt while it is pending; safe to show
-	Attempts    int
-	Passages    int
-	CreatedAt   time.Time
-	ReopenedAt  time.Time // see ReopenItem
-}
 
 type itemRow struct {
 	ID          string            `json:"id"`
@@ -59,8 +23,8 @@ type itemRow struct {
 	ExternalID  string            `json:"external,omitzero"`
 	Collection  string            `json:"collection,omitzero"`
 	Metadata    map[string]string `json:"metadata,omitempty"`
-	Source      KeptSource        `json:"source,omitzero"`
-	Status      ItemStatus        `json:"status"`
+	Source      sourceRow         `json:"source,omitzero"`
+	Status      domain.ItemStatus `json:"status"`
 	Error       string            `json:"error,omitzero"`
 	Attempts    int               `json:"attempts,omitzero"`
 	Passages    int               `json:"passages,omitzero"`
@@ -68,29 +32,32 @@ type itemRow struct {
 	ReopenedAt  time.Time         `json:"reopened,omitzero"`
 }
 
+type sourceRow = struct {
+	Name   string `json:"name"`
+	Type   string `json:"type,omitzero"`
+	SHA256 string `json:"sha256"`
+}
+
 // externalRow names the ready item that has an external id.
 type externalRow struct {
 	ItemID string `json:"item"`
 }
 
-// Group marks the item's passages in the index. It is the second in which its
+// GroupOf marks an item's passages in the index. It is the second in which its
 // id was made and then the id's random end, so a segment's groups lie in a range
 // that rules most other items out.
-func (item KnowledgeItem) Group() uint64 {
+func GroupOf(item domain.KnowledgeItem) uint64 {
 	id := uuid.MustParse(item.ID)
 	seconds, _ := id.Time().UnixTime()
 	return uint64(seconds)<<32 | uint64(binary.BigEndian.Uint32(id[12:]))
 }
-
-// PendingSince is when the item last became pending.
-func (item KnowledgeItem) PendingSince() time.Time { return cmp.Or(item.ReopenedAt, item.CreatedAt) }
 
 // itemNotFound is also the answer for an item that is no longer pending, to one
 // who wants to ingest it.
 func itemNotFound() error { return domain.NotFound("Knowledge item") }
 
 // AddItem stores a new item of a spark.
-func (s *Store) AddItem(ctx context.Context, sparkID string, item KnowledgeItem) error {
+func (s *Store) AddItem(ctx context.Context, sparkID string, item domain.KnowledgeItem) error {
 	return s.writeForSpark(ctx, sparkID, table.Put(newItem(knowledgeItems(sparkID).key(item.ID), itemRow(item))))
 }
 
@@ -104,28 +71,28 @@ func (s *Store) writeForSpark(ctx context.Context, sparkID string, ops ...table.
 }
 
 // Item reads one item of a spark.
-func (s *Store) Item(ctx context.Context, sparkID, id string) (KnowledgeItem, error) {
+func (s *Store) Item(ctx context.Context, sparkID, id string) (domain.KnowledgeItem, error) {
 	item, _, err := s.itemWithRev(ctx, sparkID, id)
 	return item, err
 }
 
-func (s *Store) itemWithRev(ctx context.Context, sparkID, id string) (KnowledgeItem, string, error) {
+func (s *Store) itemWithRev(ctx context.Context, sparkID, id string) (domain.KnowledgeItem, string, error) {
 	if !domain.IsUUID(id) {
-		return KnowledgeItem{}, "", itemNotFound()
+		return domain.KnowledgeItem{}, "", itemNotFound()
 	}
 	stored, err := s.getItem(ctx, knowledgeItems(sparkID).key(id))
 	if err != nil {
-		return KnowledgeItem{}, "", err
+		return domain.KnowledgeItem{}, "", err
 	}
 	if stored == nil {
-		return KnowledgeItem{}, "", itemNotFound()
+		return domain.KnowledgeItem{}, "", itemNotFound()
 	}
 	row, err := decodeBytes[itemRow](stored.Data)
-	return KnowledgeItem(row), stored.Rev, err
+	return domain.KnowledgeItem(row), stored.Rev, err
 }
 
 // StartIngestion counts an attempt on a pending item, and returns the item.
-func (s *Store) StartIngestion(ctx context.Context, sparkID, id string) (KnowledgeItem, error) {
+func (s *Store) StartIngestion(ctx context.Context, sparkID, id string) (domain.KnowledgeItem, error) {
 	return s.changePending(ctx, sparkID, id, func(row *itemRow) { row.Attempts++ })
 }
 
@@ -143,33 +110,33 @@ func (s *Store) FailAttempt(ctx context.Context, sparkID, id, cause string) erro
 
 // FailIngestion gives up on a pending item.
 func (s *Store) FailIngestion(ctx context.Context, sparkID, id, cause string) error {
-	_, err := s.changePending(ctx, sparkID, id, func(row *itemRow) { row.Status, row.Error = ItemFailed, cause })
+	_, err := s.changePending(ctx, sparkID, id, func(row *itemRow) { row.Status, row.Error = domain.ItemFailed, cause })
 	return err
 }
 
-func (s *Store) changePending(ctx context.Context, sparkID, id string, change func(*itemRow)) (KnowledgeItem, error) {
+func (s *Store) changePending(ctx context.Context, sparkID, id string, change func(*itemRow)) (domain.KnowledgeItem, error) {
 	row, err := update(ctx, s, knowledgeItems(sparkID).key(id), func(row *itemRow) (itemRow, []table.Op, error) {
-		if row == nil || row.Status != ItemPending {
+		if row == nil || row.Status != domain.ItemPending {
 			return itemRow{}, nil, itemNotFound()
 		}
 		change(row)
 		return *row, nil, nil
 	})
-	return KnowledgeItem(row), err
+	return domain.KnowledgeItem(row), err
 }
 
 // FinishIngestion makes a pending item ready and its drafted segments part of
 // the index. In the same write it deletes the item that had its external id; but
 // if that one was added later, it deletes this one instead, and says not found.
-func (s *Store) FinishIngestion(ctx context.Context, sparkID string, item KnowledgeItem, segments []Segment) error {
-	item.Status, item.Error = ItemReady, ""
+func (s *Store) FinishIngestion(ctx context.Context, sparkID string, item domain.KnowledgeItem, segments []Segment) error {
+	item.Status, item.Error = domain.ItemReady, ""
 	var isOvertaken bool
 	err := s.changeManifest(ctx, sparkID, func(manifest *Manifest) ([]table.Op, error) {
 		current, rev, err := s.itemWithRev(ctx, sparkID, item.ID)
 		if err != nil {
 			return nil, err
 		}
-		if current.Status != ItemPending {
+		if current.Status != domain.ItemPending {
 			return nil, itemNotFound()
 		}
 		key := knowledgeItems(sparkID).key(item.ID)
@@ -202,13 +169,13 @@ func (s *Store) FinishIngestion(ctx context.Context, sparkID string, item Knowle
 }
 
 // itemByExternalID returns the zero item when none that is ready has the id.
-func (s *Store) itemByExternalID(ctx context.Context, sparkID, externalID string) (KnowledgeItem, error) {
+func (s *Store) itemByExternalID(ctx context.Context, sparkID, externalID string) (domain.KnowledgeItem, error) {
 	if externalID == "" {
-		return KnowledgeItem{}, nil
+		return domain.KnowledgeItem{}, nil
 	}
 	pointer, err := getRow[externalRow](ctx, s, externalIDKey(sparkID, externalID))
 	if pointer == nil || err != nil {
-		return KnowledgeItem{}, err
+		return domain.KnowledgeItem{}, err
 	}
 	item, err := s.Item(ctx, sparkID, pointer.ItemID)
 	if domain.HasCode(err, domain.CodeNotFound) {
@@ -224,11 +191,11 @@ func (s *Store) ReopenItem(ctx context.Context, sparkID, id string) error {
 		if domain.HasCode(err, domain.CodeNotFound) {
 			return nil, nil
 		}
-		if err != nil || item.Status != ItemReady {
+		if err != nil || item.Status != domain.ItemReady {
 			return nil, err
 		}
 		manifest.Passages -= item.Passages
-		item.Status, item.Attempts, item.Passages, item.ReopenedAt = ItemPending, 0, 0, s.Now()
+		item.Status, item.Attempts, item.Passages, item.ReopenedAt = domain.ItemPending, 0, 0, s.Now()
 		ops := []table.Op{table.Put(newItem(knowledgeItems(sparkID).key(id), itemRow(item))).IfRev(rev)}
 		if item.ExternalID != "" {
 			ops = append(ops, table.Delete(externalIDKey(sparkID, item.ExternalID)))
@@ -245,7 +212,7 @@ func (s *Store) DeleteItem(ctx context.Context, sparkID, id string) error {
 			return nil, err
 		}
 		ops := []table.Op{table.Delete(knowledgeItems(sparkID).key(id)).IfRev(rev), orphanSource(sparkID, id)}
-		if item.Status == ItemReady {
+		if item.Status == domain.ItemReady {
 			manifest.addTombstone(item)
 			if item.ExternalID != "" {
 				ops = append(ops, table.Delete(externalIDKey(sparkID, item.ExternalID)))

@@ -69,7 +69,7 @@ func (s *Store) Manifest(ctx context.Context, sparkID string) (Manifest, error) 
 }
 
 // CheckRoom refuses passages that would take a spark past MaxPassages.
-func (m *Manifest) CheckRoom(passages int) error { return m.checkRoom(passages, MaxPassages) }
+func (m *Manifest) CheckRoom(passages int) error { return m.checkRoom(passages, domain.MaxPassages) }
 
 // LimitPassages lowers MaxPassages, for a stage that could not hold so many in memory. Call it before any other method.
 func (s *Store) LimitPassages(limit int) { s.maxPassages = limit }
@@ -82,9 +82,9 @@ func (m *Manifest) checkRoom(passages, limit int) error {
 		"A spark's knowledge may have at most %d passages; it has %d, and this item needs at least %d", limit, m.Passages, passages)
 }
 
-func (m *Manifest) addTombstone(item KnowledgeItem) {
-	at, _ := slices.BinarySearch(m.Deleted, item.Group())
-	m.Deleted = slices.Insert(m.Deleted, at, item.Group())
+func (m *Manifest) addTombstone(item domain.KnowledgeItem) {
+	at, _ := slices.BinarySearch(m.Deleted, GroupOf(item))
+	m.Deleted = slices.Insert(m.Deleted, at, GroupOf(item))
 	m.Passages -= item.Passages
 }
 

@@ -3,10 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"path"
 	"time"
 
 	"parley/shared/blob"
@@ -15,36 +12,6 @@ import (
 )
 
 const sourceLinkLifetime = 15 * time.Minute
-
-// KeptSource describes the text or the file that a knowledge item was made from.
-// It is kept as long as the item, so that a spark can move to another stage.
-type KeptSource struct {
-	Name   string `json:"name"`
-	Type   string `json:"type,omitzero"`
-	SHA256 string `json:"sha256"`
-}
-
-// DescribeSource describes the bytes that PutSource is given.
-func DescribeSource(data []byte, name, mediaType string) KeptSource {
-	return KeptSource{Name: name, Type: mediaType, SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
-}
-
-// DescribeText makes the item's source a text, which PutSource is given.
-func (item *KnowledgeItem) DescribeText(text []byte) {
-	item.Source = DescribeSource(text, item.ID+".txt", "text/plain; charset=utf-8")
-}
-
-// IsKeptAsText reports whether the item's source is a text, and not a file.
-func (item KnowledgeItem) IsKeptAsText() bool { return item.Source.Name == item.ID+".txt" }
-
-// FileName is that of the file that the item was made from, if any.
-func (item KnowledgeItem) FileName() string {
-	if item.IsKeptAsText() {
-		return ""
-	}
-	_, last := path.Split(item.Path)
-	return cmp.Or(item.Source.Name, last)
-}
 
 // orphanSource, written with an item's removal, leaves its source to DeleteOrphans.
 func orphanSource(sparkID, itemID string) table.Op {
@@ -73,7 +40,7 @@ func (s *Store) Source(ctx context.Context, sparkID, itemID string) ([]byte, err
 
 // SourceLink signs a link to what PutSource kept. The type that the uploader
 // gave is not vouched for, so the link gives plain bytes.
-func (s *Store) SourceLink(ctx context.Context, sparkID string, item KnowledgeItem) (string, error) {
+func (s *Store) SourceLink(ctx context.Context, sparkID string, item domain.KnowledgeItem) (string, error) {
 	as := blob.Download{MediaType: "application/octet-stream", Filename: cmp.Or(item.Source.Name, item.ID)}
 	link, err := s.bucket.SignGet(ctx, sourceKey(sparkID, item.ID), as, sourceLinkLifetime)
 	if err != nil {
@@ -89,7 +56,7 @@ func (s *Store) DeleteUnusedSource(ctx context.Context, sparkID, itemID string) 
 		return domain.StorageFailed(err)
 	}
 	if stored[0] != nil && stored[1] != nil {
-		if row, err := decodeBytes[itemRow](stored[1].Data); err != nil || row.Status != ItemFailed || !row.ReopenedAt.IsZero() {
+		if row, err := decodeBytes[itemRow](stored[1].Data); err != nil || row.Status != domain.ItemFailed || !row.ReopenedAt.IsZero() {
 			return err
 		}
 	}

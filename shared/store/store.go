@@ -48,7 +48,7 @@ type Store struct {
 
 // New makes a store on a table and a bucket.
 func New(rows table.Table, bucket blob.Bucket, now func() time.Time) *Store {
-	return &Store{table: rows, bucket: bucket, now: now, hints: newHints(), sparks: newSparkCache(), maxPassages: MaxPassages}
+	return &Store{table: rows, bucket: bucket, now: now, hints: newHints(), sparks: newSparkCache(), maxPassages: domain.MaxPassages}
 }
 
 // Now is the stage's clock, at the precision that is stored and shown.

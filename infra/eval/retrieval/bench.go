@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"parley/shared/store"
+	"parley/shared/domain"
 )
 
 const (
@@ -58,7 +58,7 @@ func benchmark(seed uint64) error {
 	source := prose{rand.NewZipf(rand.New(rand.NewPCG(seed, 0)), 1.05, 2, vocabulary)}
 	return withServer(fakeEmbeddings, func(s *server) error {
 		began := time.Now()
-		taught, err := s.teach(store.MaxPassages/paragraphsPerItem, source.item)
+		taught, err := s.teach(domain.MaxPassages/paragraphsPerItem, source.item)
 		if err != nil {
 			return err
 		}

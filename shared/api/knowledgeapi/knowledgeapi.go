@@ -9,7 +9,6 @@ import (
 	"parley/shared/api"
 	"parley/shared/domain"
 	"parley/shared/knowledge"
-	"parley/shared/store"
 )
 
 const (
@@ -68,7 +67,7 @@ type newItem struct {
 // Item is a text, an upload or a link that a spark knows.
 type Item struct {
 	ID          string            `json:"id"`
-	Status      store.ItemStatus  `json:"status" enum:"pending,ready,failed"`
+	Status      domain.ItemStatus `json:"status" enum:"pending,ready,failed"`
 	Error       string            `json:"error,omitzero" doc:"Why the item failed; or, while it is pending, why its last attempt did."`
 	Path        *string           `json:"path"`
 	Link        *string           `json:"link"`
@@ -85,7 +84,7 @@ type Item struct {
 	CreatedAt   api.Time          `json:"createdAt"`
 }
 
-func itemOf(stored store.KnowledgeItem) Item {
+func itemOf(stored domain.KnowledgeItem) Item {
 	return Item{
 		ID:          stored.ID,
 		Status:      stored.Status,
@@ -130,8 +129,8 @@ func (h handlers) add(ctx context.Context, call *api.Call, in newItem) (api.Data
 }
 
 func (h handlers) list(ctx context.Context, call *api.Call, _ api.Nothing) (api.List[Item], error) {
-	return api.Paged(call, func(page domain.PageRequest) (domain.Page[store.KnowledgeItem], error) {
-		return h.service.List(ctx, call.Pass, store.ItemFilter{ExternalID: call.Query("externalId"), Search: call.Query("search")}, page)
+	return api.Paged(call, func(page domain.PageRequest) (domain.Page[domain.KnowledgeItem], error) {
+		return h.service.List(ctx, call.Pass, domain.ItemFilter{ExternalID: call.Query("externalId"), Search: call.Query("search")}, page)
 	}, itemOf)
 }
 
