@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"parley/shared/attachment"
 	"parley/shared/extract/sample"
 	"parley/shared/llm/llmtest"
 )
@@ -67,7 +66,7 @@ func TestAFileThatCannotBeReadGivesItsCauseAndTheFallbackText(t *testing.T) {
 
 func TestAServerThatNeverAnswersCostsOneWait(t *testing.T) {
 	t.Parallel()
-	s, site := newFileStage(t, setup{fileOptions: []attachment.Option{attachment.WithTimeLimit(time.Second)}})
+	s, site := newFileStage(t, setup{fileTime: time.Second})
 	spark := s.admin.newSpark(nil)
 	chat := s.admin.newChat(spark, nil)
 	message := withFiles("Read this", object{"url": site.url + "/silent"})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"parley/shared/attachment"
 	"parley/shared/blob/blobtest"
 	"parley/shared/extract/sample"
 	"parley/shared/llm/llmtest"
@@ -79,7 +79,7 @@ func newFileStage(t *testing.T, custom setup) (*testStage, *fileSite) {
 		custom.variables = map[string]string{}
 	}
 	custom.variables["PARLEY_FETCH_ALLOW"] = site.host + "," + custom.variables["PARLEY_FETCH_ALLOW"]
-	custom.fileOptions = append([]attachment.Option{attachment.WithTimeLimit(4 * time.Minute)}, custom.fileOptions...)
+	custom.fileTime = cmp.Or(custom.fileTime, 4*time.Minute)
 	s := newStage(t, custom)
 	s.log.forbid(site.url)
 	s.log.forbid(wordsInPixels)

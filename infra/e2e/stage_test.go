@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -17,7 +18,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"parley/shared/attachment"
 	"parley/shared/config"
 	"parley/shared/extract/child"
 	"parley/shared/extract/reader"
@@ -52,8 +52,9 @@ type setup struct {
 	// variables are further settings.
 	variables map[string]string
 	// wrap stands between a function, such as "chats" or "summarizer", and its ports.
-	wrap        func(function string, ports stage.Ports) stage.Ports
-	fileOptions []attachment.Option
+	wrap func(function string, ports stage.Ports) stage.Ports
+	// fileTime, when set, is how long the reading of a file may take.
+	fileTime time.Duration
 	// jobsMayFail allows a worker to return an error.
 	jobsMayFail bool
 }
@@ -128,9 +129,9 @@ func (s *testStage) ports(function string) stage.Ports {
 func (s *testStage) function(name string) *answering.Stage {
 	router, err := vendors.New(s.settings)
 	require.NoError(s.t, err)
-	wired, err := answering.New(stage.New(s.settings, s.ports(name)), answering.Parts{
-		Router: router, Extractor: s.backend.extractor(name, files), FileOptions: s.setup.fileOptions,
-	})
+	base := stage.New(s.settings, s.ports(name))
+	base.Limits.Files.Time = cmp.Or(s.setup.fileTime, base.Limits.Files.Time)
+	wired, err := answering.New(base, answering.Parts{Router: router, Extractor: s.backend.extractor(name, files)})
 	require.NoError(s.t, err)
 	return wired
 }

@@ -21,7 +21,7 @@ import (
 	"parley/shared/store"
 )
 
-// The Limits of a Service that is given none.
+// The Limits of a function that has the full memory.
 const (
 	DefaultTimeLimit  = 30 * time.Second
 	DefaultHeldBytes  = 2 * domain.MaxFileBytes
@@ -51,40 +51,19 @@ type Service struct {
 	cache     *blob.Cache[string]
 }
 
-// Option changes a default of a Service.
-type Option func(*Service)
-
-// WithTimeLimit replaces DefaultTimeLimit.
-func WithTimeLimit(limit time.Duration) Option {
-	return func(s *Service) { s.timeLimit = limit }
-}
-
-// WithLimits replaces all the defaults.
-func WithLimits(limits Limits) Option {
-	return func(s *Service) {
-		s.timeLimit, s.memory, s.cache = limits.Time, semaphore.NewWeighted(int64(limits.HeldBytes)), newCache(limits.CacheBytes)
-	}
-}
-
 // New makes a Service.
-func New(
-	rows *store.Store, bucket blob.Bucket, fetcher *fetch.Client, extractor extract.Extractor, logger *slog.Logger, options ...Option,
-) *Service {
-	service := &Service{
+func New(rows *store.Store, bucket blob.Bucket, fetcher *fetch.Client, extractor extract.Extractor, logger *slog.Logger, limits Limits) *Service {
+	return &Service{
 		store:     rows,
 		bucket:    bucket,
 		fetcher:   fetcher,
 		extractor: extractor,
 		logger:    logger,
-		timeLimit: DefaultTimeLimit,
-		memory:    semaphore.NewWeighted(DefaultHeldBytes),
+		timeLimit: limits.Time,
+		memory:    semaphore.NewWeighted(int64(limits.HeldBytes)),
 		downloads: &downloads{byAccount: map[string]*accountDownloads{}},
-		cache:     newCache(DefaultCacheBytes),
+		cache:     newCache(limits.CacheBytes),
 	}
-	for _, option := range options {
-		option(service)
-	}
-	return service
 }
 
 // warn logs a failure that the request survives.

@@ -64,7 +64,8 @@ func TestAFailureHasItsCauseAndTheSpecsText(t *testing.T) {
 }
 
 func TestWhatWasReadInTimeIsKept(t *testing.T) {
-	r := newRig(t, WithTimeLimit(2*time.Second))
+	r := newRig(t)
+	r.timeLimit = 2 * time.Second
 
 	files := r.keep(r.link("silent"), r.host("a", "scan:slow|scan:slow"), r.host("b", "typed|scan:slow"), r.host("c", pngStart+"slow"))
 

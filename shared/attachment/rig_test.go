@@ -52,7 +52,7 @@ type rig struct {
 	jobs        []queue.Job
 }
 
-func newRig(t *testing.T, options ...Option) *rig {
+func newRig(t *testing.T) *rig {
 	r := &rig{t: t, folder: t.TempDir()}
 	rows, err := bolt.Open(filepath.Join(t.TempDir(), "table"))
 	require.NoError(t, err)
@@ -69,7 +69,7 @@ func newRig(t *testing.T, options ...Option) *rig {
 	require.NoError(t, err)
 	logger := slog.New(slog.DiscardHandler)
 	data := store.New(rows, bucket, func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) })
-	r.Service = New(data, bucket, fetch.New(settings), r, logger, options...)
+	r.Service = New(data, bucket, fetch.New(settings), r, logger, Limits{Time: DefaultTimeLimit, HeldBytes: DefaultHeldBytes, CacheBytes: DefaultCacheBytes})
 	r.uploads = NewUploads(data, bucket, r)
 	r.models = metering.NewModels(router, data, logger)
 	r.meter = r.models.Deferred(domain.Caller{Account: domain.Account{ID: "ann"}})

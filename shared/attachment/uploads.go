@@ -3,7 +3,6 @@ package attachment
 import (
 	"cmp"
 	"context"
-	"iter"
 	"time"
 
 	"parley/shared/blob"
@@ -87,11 +86,6 @@ func checkUpload(upload domain.Upload) error {
 // List lists the caller's uploads, or one end user's.
 func (u *Uploads) List(ctx context.Context, caller domain.Caller, endUserID string, request domain.PageRequest) (domain.Page[domain.Upload], error) {
 	return u.store.Uploads(ctx, caller.Account.ID, endUserID, request)
-}
-
-// IDsOf yields the ids of an end user's uploads. Describe finds some of them deleted or erased.
-func (u *Uploads) IDsOf(ctx context.Context, caller domain.Caller, endUserID string) iter.Seq2[string, error] {
-	return u.store.HeldIDs(ctx, caller.Account.ID, store.RefOfEndUser(endUserID), store.HoldsUpload)
 }
 
 // Delete removes the caller's upload at a path: given an end user, only theirs.

@@ -33,8 +33,7 @@ import (
 type Parts struct {
 	Router *llm.Router
 	// Extractor may be nil for a function that reads no files.
-	Extractor   extract.Extractor
-	FileOptions []attachment.Option
+	Extractor extract.Extractor
 }
 
 // Stage is all of a stage's services.
@@ -51,8 +50,7 @@ type Stage struct {
 func New(base *stage.Stage, parts Parts) (*Stage, error) {
 	models := metering.NewModels(parts.Router, base.Store, base.Logger)
 	web := fetch.New(base.Settings)
-	fileOptions := append([]attachment.Option{attachment.WithLimits(base.Limits.Files)}, parts.FileOptions...)
-	files := attachment.New(base.Store, base.Bucket, web, parts.Extractor, base.Logger, fileOptions...)
+	files := attachment.New(base.Store, base.Bucket, web, parts.Extractor, base.Logger, base.Limits.Files)
 	segments := search.NewCache(base.Bucket, base.Limits.KnowledgeCacheBytes)
 	searcher := knowledge.NewSearcher(base.Store, segments, base.Queue, base.Logger)
 	memory := recall.New(base.Bucket, search.NewCache(base.Bucket, base.Limits.RecallCacheBytes), base.Logger, base.Store.Now)
