@@ -75,3 +75,11 @@ func TestFunctionsLinkOnlyWhatTheyUse(t *testing.T) {
 		assert.ElementsMatch(t, want, got, library)
 	}
 }
+
+func TestRoutesReachStorageOnlyThroughServices(t *testing.T) {
+	for importer, imports := range goList(t, "Imports", "parley/shared/api/...") {
+		for _, storage := range []string{"store", "table", "blob", "queue"} {
+			assert.NotContains(t, imports, "parley/shared/"+storage, importer)
+		}
+	}
+}
