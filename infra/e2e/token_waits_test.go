@@ -60,44 +60,49 @@ func (r *roundTrips) Add(ctx context.Context, key table.Key, deltas map[string]i
 	return r.Table.Add(ctx, key, deltas, expires)
 }
 
-func TestAWarmTurnWithATokenAndEveryLimitWaitsTwiceBeforeTheModelAndOnceAfter(t *testing.T) {
-	t.Parallel()
+// newCountingStage is a stage that counts the round trips of its chats function.
+func newCountingStage(t *testing.T) (*testStage, *roundTrips) {
 	trips := &roundTrips{}
-	s := newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
+	return newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
 		if function == "chats" {
 			trips.Table, ports.Table = ports.Table, trips
 		}
 		return ports
-	}})
-	account := s.newAccount(object{"rateLimit": 300, "monthlyTokenLimit": 1_000_000, "endUserMonthlyTokenLimit": 1_000_000, "retentionDays": 9})
-	spark := account.newSpark(object{"systemPrompt": strings.Repeat("Be kind. ", 500)})
-	kim := account.tokenFor("kim", spark)
-	chat := kim.newChat(spark, nil)
+	}}), trips
+}
+
+// aroundModel counts a turn's round trips before the model is asked, and after.
+func (r *roundTrips) aroundModel(s *testStage, turn func()) []int {
 	atModel := make(chan int, 1)
 	s.model.Respond(func(llmtest.Call) llmtest.Reply {
-		atModel <- trips.change(0)
+		atModel <- r.change(0)
 		return llmtest.Reply{}
 	})
 	// A busy machine can only make calls overlap less, so the least of several turns is the true count.
 	before, after := 100, 100
-	for range 5 {
-		began := trips.change(0)
-		kim.say(chat, "Hello")
+	for range 6 {
+		began := r.change(0)
+		turn()
 		asked := <-atModel
-		before, after = min(before, asked-began), min(after, trips.change(0)-asked)
+		before, after = min(before, asked-began), min(after, r.change(0)-asked)
+		s.settle()
 	}
-	assert.Equal(t, []int{2, 1}, []int{before, after})
+	return []int{before, after}
+}
+
+func TestAWarmTurnWithATokenAndEveryLimitWaitsTwiceBeforeTheModelAndOnceAfter(t *testing.T) {
+	t.Parallel()
+	s, trips := newCountingStage(t)
+	account := s.newAccount(object{"rateLimit": 300, "monthlyTokenLimit": 1_000_000, "endUserMonthlyTokenLimit": 1_000_000, "retentionDays": 9})
+	spark := account.newSpark(object{"systemPrompt": strings.Repeat("Be kind. ", 500)})
+	kim := account.tokenFor("kim", spark)
+	chat := kim.newChat(spark, nil)
+	assert.Equal(t, []int{2, 1}, trips.aroundModel(s, func() { kim.say(chat, "Hello") }))
 }
 
 func TestAWarmTurnInAnotherFormatWaitsAsOftenAsANativeOne(t *testing.T) {
 	t.Parallel()
-	trips := &roundTrips{}
-	s := newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
-		if function == "chats" {
-			trips.Table, ports.Table = ports.Table, trips
-		}
-		return ports
-	}})
+	s, trips := newCountingStage(t)
 	spark := s.admin.newSpark(nil)
 	page, conversation, previous := s.admin.tokenFor("kim", spark).page(spark, "a"), s.admin.newConversation(nil), ""
 	asked := object{"model": spark, "input": "Hello", "user": "kim"}
