@@ -125,8 +125,8 @@ func (s *Service) answer(
 		forget = &forgetTool{chatsSource: chatsSource{memory, past.checkpoint}, messages: request.Messages}
 		request.Tools = append(request.Tools, forget)
 	}
-	trace := generate.NewTrace(request)
-	request.Commit = func(_ context.Context, asked []domain.Message, answer domain.Message) (domain.Message, error) {
+	trace := s.engine.NewTrace(request)
+	request.Commit = func(asked []domain.Message, answer domain.Message) (domain.Message, error) {
 		turn := append(slices.Clip(asked), answer)
 		forget.hideTurn(turn[request.Earlier:], &trace)
 		err := held.commit(ctx, request.Caller, parent, turn, &trace)

@@ -5,10 +5,8 @@
 package generate
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"parley/shared/attachment"
 	"parley/shared/blob"
@@ -44,23 +42,20 @@ type Engine struct {
 	// toolNames are the internal tools that the stage allows; none for all.
 	toolNames []string
 	schemas   *schema.Cache
+	personas  *blob.Cache[persona]
 }
 
 // New makes an Engine with the internal tools that the stage offers.
 func New(parts Parts, settings config.Settings) (*Engine, error) {
-	engine := &Engine{parts: parts, ContextTokens: settings.ContextTokens, toolNames: settings.InternalTools, schemas: schema.NewCache()}
-	names := settings.InternalTools
-	for _, name := range names {
+	for _, name := range settings.InternalTools {
 		if name != "none" && !isInternal(name) {
 			return nil, fmt.Errorf("PARLEY_INTERNAL_TOOLS names %q, which is no internal tool; their names are in capitals, as in WEB_SEARCH", name)
 		}
 	}
-	for _, tool := range internalTools() {
-		if len(names) == 0 || slices.Contains(names, tool.Name) {
-			engine.tools = append(engine.tools, tool)
-		}
-	}
-	return engine, nil
+	return &Engine{
+		ContextTokens: settings.ContextTokens, parts: parts, tools: internalTools(), toolNames: settings.InternalTools,
+		schemas: schema.NewCache(), personas: newPersonaCache(),
+	}, nil
 }
 
 // Request is all that one answer rests on.
@@ -88,7 +83,7 @@ type Request struct {
 	// the new ones with their answer, which it returns as stored.
 	ConversationID string
 	Checkpoint     domain.Checkpoint
-	Commit         func(ctx context.Context, asked []domain.Message, answer domain.Message) (domain.Message, error)
+	Commit         func(asked []domain.Message, answer domain.Message) (domain.Message, error)
 	// Earlier counts the messages before the last that are new too.
 	Earlier int
 	// SharesPauses lets a stored turn's tool loop go on outside its conversation, as a completion's does.
@@ -96,6 +91,9 @@ type Request struct {
 }
 
 func (r Request) isStored() bool { return r.ConversationID != "" }
+
+// keepsPausesApart reports whether a paused tool loop is saved outside any conversation.
+func (r Request) keepsPausesApart() bool { return !r.isStored() || r.SharesPauses }
 
 // asked is the new messages of a stored turn.
 func (r Request) asked() []domain.Message { return r.Messages[len(r.Messages)-1-r.Earlier:] }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"parley/shared/domain"
 )
@@ -106,14 +107,14 @@ func recordMaterial(source string, messages []domain.Message) string {
 	return Material(source, strings.TrimSpace(strings.Join(domain.Map(messages, Transcript), "")))
 }
 
-// persona is the first block of the system prompt.
-func persona(spark domain.Spark) string {
-	if spark.ID == "" {
+// MemoryLine writes a memory with its date. No text can pass for another memory.
+func MemoryLine(memory domain.Memory) string {
+	return "[" + memory.UpdatedAt.UTC().Format(time.DateOnly) + "] " + indentLines.Replace(memory.Text)
+}
+
+func memoryMaterial(memories []domain.Memory) string {
+	if len(memories) == 0 {
 		return ""
 	}
-	text := "You are " + spark.Name
-	if spark.Discipline != "" {
-		text += ", " + spark.Discipline
-	}
-	return strings.TrimSpace(text+". "+spark.Description) + "\n\n" + spark.SystemPrompt
+	return Material("your memories of this user", strings.Join(domain.Map(memories, MemoryLine), "\n"))
 }

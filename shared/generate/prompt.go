@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"parley/shared/attachment"
 	"parley/shared/domain"
+	"parley/shared/llm"
 	"parley/shared/search"
 	"parley/shared/telemetry"
 )
@@ -34,16 +34,7 @@ type Prompt struct {
 }
 
 // Tokens estimates the prompt's size.
-func (p Prompt) Tokens() int {
-	tokens := 0
-	for _, block := range p.System {
-		tokens += domain.EstimateTokens(block)
-	}
-	for _, message := range p.Messages {
-		tokens += message.Tokens()
-	}
-	return tokens
-}
+func (p Prompt) Tokens() int { return llm.Request{System: p.System, Messages: p.Messages}.Tokens() }
 
 // Prompt builds what Run would give the model.
 func (e *Engine) Prompt(ctx context.Context, request Request) (Prompt, error) {
@@ -56,19 +47,6 @@ func (e *Engine) Prompt(ctx context.Context, request Request) (Prompt, error) {
 		return Prompt{}, err
 	}
 	return r.buildPrompt(ctx)
-}
-
-// loadDraftFiles reads the files of a question that is not being sent, so the conversation keeps no copy.
-func (r *run) loadDraftFiles(ctx context.Context) error {
-	// Only the last message's files are read afresh. A draft is previewed as it is typed, and needs the cache.
-	messages := []domain.Message{r.question(), {}}
-	if err := r.engine.parts.Files.Load(ctx, r.meter, attachment.Scope{EndUserID: r.EndUserID}, messages); err != nil {
-		return err
-	}
-	if attached := r.question().Attachments; len(attached) > 0 {
-		attachment.NameApart(attached, r.Checkpoint.FilesWith(r.Messages[:len(r.Messages)-1]))
-	}
-	return nil
 }
 
 // buildPrompt searches, within a tool loop, for the same question in the same
@@ -99,13 +77,9 @@ func (r *run) fitPrompt(ctx context.Context, found Context) (Prompt, error) {
 	material := memoryMaterial(found.Memories) + recalledMaterial(found.Recalled) + passageMaterial(found.Passages)
 	fit := fitting{files: r.engine.parts.Files, budget: budget, query: query, isStored: r.isStored(), messages: expandLoop(messages), asked: asked}
 	if fit.isNeeded() {
-		room := budget - budget/toolResultShare - prompt.Tokens() - domain.EstimateTokens(material)
-		for _, tool := range r.Options.Tools {
-			room -= domain.EstimateTokens(tool.Description + string(tool.Parameters))
-		}
-		for _, tool := range r.Tools {
-			room -= domain.EstimateTokens(tool.Definition().Description + string(tool.Definition().Parameters))
-		}
+		fixed := llm.Request{Options: r.Options, System: prompt.System}
+		fixed.Tools = slices.Concat(fixed.Tools, domain.Map(r.Tools, Tool.Definition))
+		room := budget - budget/toolResultShare - fixed.Tokens() - domain.EstimateTokens(material)
 		if err := fit.into(ctx, room); err != nil {
 			return prompt, err
 		}
@@ -145,7 +119,7 @@ func (r *run) dialogue() []domain.Message {
 
 // system returns the system prompt's blocks.
 func (r *run) system() []string {
-	blocks := []string{persona(r.Spark.Spark), r.Instructions}
+	blocks := []string{r.engine.personaOf(r.Spark.Spark).text, r.Instructions}
 	for _, message := range r.Messages {
 		if message.Role == domain.RoleSystem {
 			blocks = append(blocks, message.Text())

@@ -1,14 +1,12 @@
 package generate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
 
-	"parley/shared/attachment"
 	"parley/shared/domain"
 	"parley/shared/generate/cite"
 	"parley/shared/metering"
@@ -99,6 +97,9 @@ func (e *Engine) newRun(request Request) (r *run, err error) {
 func (r *run) question() domain.Message { return r.Messages[len(r.Messages)-1] }
 
 func (r *run) answer(ctx context.Context) (answer domain.Message, err error) {
+	if r.keepsPausesApart() {
+		r.loadPauses(ctx)
+	}
 	if err := r.loadFiles(ctx); err != nil {
 		return answer, err
 	}
@@ -118,54 +119,14 @@ func (r *run) answer(ctx context.Context) (answer domain.Message, err error) {
 	return r.loop(ctx)
 }
 
-// loadFiles reads the files that are new to Parley: those of a stored turn's
-// new messages, or all of a completion's, whose paused tool loop it finds too.
-func (r *run) loadFiles(ctx context.Context) error {
-	files, scope := r.engine.parts.Files, attachment.Scope{EndUserID: r.EndUserID, ConversationID: r.ConversationID, IsToken: r.Caller.Token != nil}
-	if !r.isStored() || r.SharesPauses {
-		r.loadPauses(ctx)
-	}
-	if !r.isStored() {
-		return files.Load(ctx, r.meter, scope, r.Messages)
-	}
-	var err error
-	for at := len(r.Messages) - len(r.asked()); at < len(r.Messages); at++ {
-		attached := r.Messages[at].Attachments
-		if len(attached) == 0 {
-			continue
-		}
-		if err == nil {
-			err = files.Load(ctx, r.meter, scope, r.Messages[at:at+1])
-		}
-		for i := 0; err != nil && i < len(attached); i++ {
-			// A turn that is cancelled now is still stored, without them.
-			attached[i] = domain.Attachment{Name: cmp.Or(attached[i].Name, "file"), Status: domain.AttachmentFailed, Error: "The turn was cancelled"}
-		}
-		attachment.NameApart(attached, r.Checkpoint.FilesWith(r.Messages[:at]))
-	}
-	return err
-}
-
 func (r *run) keep(ctx context.Context, answer domain.Message) (domain.Message, error) {
-	if !r.isStored() || r.SharesPauses {
+	if r.keepsPausesApart() {
 		r.savePause(ctx, answer)
 	}
 	if r.isStored() {
-		return r.Commit(ctx, r.asked(), answer)
+		return r.Commit(r.asked(), answer)
 	}
 	return answer, nil
-}
-
-// deleteFiles removes what a failed run stored.
-func (r *run) deleteFiles(ctx context.Context) {
-	var files []domain.Attachment
-	if r.isStored() {
-		files = domain.Checkpoint{}.FilesWith(r.asked())
-	}
-	for _, key := range r.imageKeys {
-		files = append(files, domain.Attachment{ImageKey: key})
-	}
-	r.engine.parts.Files.Delete(ctx, files)
 }
 
 func (r *run) loop(ctx context.Context) (domain.Message, error) {

@@ -37,11 +37,21 @@ type ToolOutput struct {
 	Images    []domain.Image
 }
 
+// isAllowed reports whether the stage and a spark's list, which is nil for all, allow an internal tool.
+func (e *Engine) isAllowed(sparkTools []string, name string) bool {
+	return (len(e.toolNames) == 0 || slices.Contains(e.toolNames, name)) && (sparkTools == nil || slices.Contains(sparkTools, name))
+}
+
+// MayOffer reports whether an internal tool that a request brings is allowed, and the caller has none of that name.
+func (e *Engine) MayOffer(request Request, name string) bool {
+	isCallers := slices.ContainsFunc(request.Options.Tools, func(tool domain.Tool) bool { return tool.Name == name })
+	return !isCallers && e.isAllowed(request.Spark.Settings.InternalTools, name)
+}
+
 // offerTools chooses the internal tools that have something to work on, and adds the request's.
 func (r *run) offerTools() {
-	allowed := r.Spark.Settings.InternalTools
 	for _, tool := range r.engine.tools {
-		if tool.run = r; (allowed == nil || slices.Contains(allowed, tool.Name)) && tool.isUseful(r) {
+		if tool.run = r; r.engine.isAllowed(r.Spark.Settings.InternalTools, tool.Name) && tool.isUseful(r) {
 			r.tools = append(r.tools, tool)
 		}
 	}

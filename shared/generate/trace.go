@@ -2,17 +2,14 @@ package generate
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 
 	"parley/shared/domain"
 )
 
 // NewTrace starts the trace of a request's run.
-func NewTrace(request Request) domain.Trace {
-	digest := sha256.Sum256([]byte(persona(request.Spark.Spark)))
-	return domain.Trace{PersonaDigest: hex.EncodeToString(digest[:8]), SummaryThrough: request.Checkpoint.Through}
+func (e *Engine) NewTrace(request Request) domain.Trace {
+	return domain.Trace{PersonaDigest: e.personaOf(request.Spark.Spark).digest, SummaryThrough: request.Checkpoint.Through}
 }
 
 // Record adds an event of its run to a trace.

@@ -116,12 +116,17 @@ func (m *Meter) write(ctx context.Context, calls ...store.ModelCall) {
 }
 
 // check refuses a call that plainly does not fit what is left of the limit.
-func (m *Meter) check(estimate func() int) error {
+func (m *Meter) check(estimate int) error {
+	// Half the estimate, which may be too high.
+	return m.caller.CheckTokens(m.caller.Budget.Spent()+int64(estimate)/2, m.models.store.Now())
+}
+
+// checkTexts is check for a prompt of texts, which it reads only if there is a limit.
+func (m *Meter) checkTexts(texts ...string) error {
 	if !m.caller.HasTokenLimit() {
 		return nil
 	}
-	// Half the estimate, which may be too high.
-	return m.caller.CheckTokens(m.caller.Budget.Spent()+int64(estimate())/2, m.models.store.Now())
+	return m.check(domain.EstimateTokens(strings.Join(texts, " ")))
 }
 
 // Generate is Router.Generate, with every attempt counted. It refuses a prompt
@@ -129,15 +134,16 @@ func (m *Meter) check(estimate func() int) error {
 // waits for the request's other calls, whose cost is not known until they end.
 func (m *Meter) Generate(ctx context.Context, request llm.Request) (llm.Response, error) {
 	if m.caller.HasTokenLimit() {
-		tokens := int64(request.Tokens() + cmp.Or(request.Sampling.MaxOutputTokens, reservedOutputTokens))
+		prompt := request.Tokens()
+		tokens := int64(prompt + cmp.Or(request.Sampling.MaxOutputTokens, reservedOutputTokens))
 		fits := func(total int64) bool { return m.caller.CheckTokens(total, m.models.store.Now()) == nil }
 		if err := m.caller.Budget.Reserve(ctx, tokens, fits); err != nil {
 			return llm.Response{}, err
 		}
 		defer m.caller.Budget.Release(tokens)
-	}
-	if err := m.check(request.Tokens); err != nil {
-		return llm.Response{}, err
+		if err := m.check(prompt); err != nil {
+			return llm.Response{}, err
+		}
 	}
 	onAttempt := request.OnAttempt
 	request.OnAttempt = func(attempt llm.Attempt) {
@@ -151,7 +157,7 @@ func (m *Meter) Generate(ctx context.Context, request llm.Request) (llm.Response
 
 // Embed is Router.Embed, counted, and held to the limit as Generate is.
 func (m *Meter) Embed(ctx context.Context, request llm.EmbedRequest) (llm.EmbedResponse, error) {
-	if err := m.check(func() int { return domain.EstimateTokens(strings.Join(request.Texts, " ")) }); err != nil {
+	if err := m.checkTexts(request.Texts...); err != nil {
 		return llm.EmbedResponse{}, err
 	}
 	response, err := m.Router.Embed(ctx, request)
@@ -165,7 +171,7 @@ func (m *Meter) Embed(ctx context.Context, request llm.EmbedRequest) (llm.EmbedR
 
 // GenerateImage is Router.GenerateImage, counted, and held to the limit as Generate is.
 func (m *Meter) GenerateImage(ctx context.Context, model domain.Model, prompt string) (llm.ImageResponse, error) {
-	if err := m.check(func() int { return domain.EstimateTokens(prompt) }); err != nil {
+	if err := m.checkTexts(prompt); err != nil {
 		return llm.ImageResponse{}, err
 	}
 	response, err := m.Router.GenerateImage(ctx, model, prompt)
@@ -175,7 +181,7 @@ func (m *Meter) GenerateImage(ctx context.Context, model domain.Model, prompt st
 
 // SearchWeb is Router.SearchWeb, counted, and held to the limit as Generate is.
 func (m *Meter) SearchWeb(ctx context.Context, model domain.Model, query string) (llm.WebResponse, error) {
-	if err := m.check(func() int { return domain.EstimateTokens(query) }); err != nil {
+	if err := m.checkTexts(query); err != nil {
 		return llm.WebResponse{}, err
 	}
 	response, err := m.Router.SearchWeb(ctx, model, query)
