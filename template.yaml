@@ -640,6 +640,7 @@ Resources:
       Role: !GetAtt IngestRole.Arn
       MemorySize: !If [IsSmall, 512, 2048]
       Timeout: 300
+      RecursiveLoop: Allow # through an outage it queues an item again, for up to a day
       Environment:
         Variables:
           PARLEY_SECRET: !Ref Secret
@@ -1014,7 +1015,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-                Resource: !Sub "${Bucket.Arn}/accounts/*/conversations/*"
+                Resource: [!Sub "${Bucket.Arn}/accounts/*/conversations/*", !Sub "${Bucket.Arn}/tmp/accounts/*"]
               - Effect: Allow
                 Action: s3:GetObject
                 Resource: !Sub "${Bucket.Arn}/sparks/*/segments/*"
