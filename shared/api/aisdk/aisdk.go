@@ -76,8 +76,15 @@ type UIStop struct {
 
 func (h handlers) stop(ctx context.Context, call *api.Call, body UIStop) (api.Nothing, error) {
 	chat, _, err := chatOf(call)
-	if err != nil || storedSeq(chat.Conversation, body.MessageID) != 0 {
+	if err != nil || !h.conversations.IsRunning(chat) {
 		return api.Nothing{}, err
+	}
+	if seq := storedSeq(chat.Conversation, body.MessageID); seq != 0 {
+		// The page's last message may be a question, or an answer that goes on after its tools.
+		named, err := h.conversations.Message(ctx, chat.Conversation, seq)
+		if err != nil || named.Role == domain.RoleAssistant && len(named.Calls()) == 0 {
+			return api.Nothing{}, err
+		}
 	}
 	return api.Nothing{}, h.cancel(ctx, chat)
 }

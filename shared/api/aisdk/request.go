@@ -74,6 +74,9 @@ func (r *UIRequest) check(call *api.Call) error {
 
 func (r *UIRequest) last() SentUIMessage { return r.Messages[len(r.Messages)-1] }
 
+// replaces reports whether the last message is edited, or its answer regenerated.
+func (r *UIRequest) replaces() bool { return r.MessageID != "" || r.Trigger == "regenerate-message" }
+
 // options has the tools in the order of their names, which keeps the start of the prompt the same.
 func (r *UIRequest) options() (domain.Options, error) {
 	options := answer.Options{Filter: r.Filter}

@@ -80,11 +80,10 @@ func (h handlers) freeChat(ctx context.Context, caller domain.Caller, chat conve
 // edited or regenerated goes where it was.
 func (h handlers) turnOf(ctx context.Context, chat conversation.Snapshot, body *UIRequest) (conversation.Turn, error) {
 	turn := conversation.Turn{Conversation: chat, ForkField: "The message before the last"}
-	for _, message := range slices.Backward(body.Messages) {
-		if seq := message.answerSeq(chat.Conversation); seq != 0 {
-			turn.Fork = &seq
-			return turn, nil
-		}
+	shown, err := h.lastShownAnswer(ctx, chat.Conversation, body)
+	if shown != 0 || err != nil {
+		turn.Fork = &shown
+		return turn, err
 	}
 	// assistant-ui, whose requests all have tools, does not mark an edit, but always sends the whole thread.
 	if body.Tools != nil && len(body.Messages) == 1 {
@@ -92,10 +91,9 @@ func (h handlers) turnOf(ctx context.Context, chat conversation.Snapshot, body *
 		return turn, nil
 	}
 	id := body.last().ID
-	if id == "" || body.MessageID == "" && body.Trigger != "regenerate-message" {
+	if id == "" || !body.replaces() {
 		return turn, nil
 	}
-	var err error
 	seq := storedSeq(chat.Conversation, id)
 	if seq == 0 {
 		if seq, err = h.conversations.SeqOfClientID(ctx, chat.Conversation, id); seq == 0 || err != nil {
@@ -105,6 +103,32 @@ func (h handlers) turnOf(ctx context.Context, chat conversation.Snapshot, body *
 	replaced, err := h.conversations.Message(ctx, chat.Conversation, seq)
 	turn.Fork, turn.CheckFork = &replaced.Parent, conversation.AnyParent
 	return turn, err
+}
+
+// lastShownAnswer is the Seq of the latest stored answer among the client's messages, or zero.
+// The client also shows answers that failed, whose Seqs later messages have taken.
+func (h handlers) lastShownAnswer(ctx context.Context, chat domain.Conversation, body *UIRequest) (int64, error) {
+	stored := domain.Message{Seq: chat.Head + 1}
+	for _, shown := range slices.Backward(body.Messages) {
+		seq := shown.answerSeq(chat)
+		hasTag := seq == storedSeq(chat, shown.ID) && strings.Contains(shown.ID, "-")
+		switch {
+		case seq == 0 || seq > stored.Seq:
+			continue
+		case !hasTag, seq == chat.Head && !body.replaces():
+			// A new message at the end of the chat is in its place either way, and needs no read.
+			return seq, nil
+		case seq < stored.Seq:
+			var err error
+			if stored, err = h.conversations.Message(ctx, chat, seq); err != nil {
+				return 0, err
+			}
+		}
+		if shown.ID == uiID(chat.ID, seq, stored.RequestID) {
+			return seq, nil
+		}
+	}
+	return 0, nil
 }
 
 // answerSeq is the Seq of the stored answer that a message ends with, or zero.
