@@ -7,15 +7,27 @@ import (
 
 	"parley/shared/domain"
 	"parley/shared/queue"
+	"parley/shared/store"
 )
 
 // DeleteMessage blanks a message. From then on no prompt holds it, and a job
 // removes what was made from it and makes that again without it.
 func (s *Service) DeleteMessage(ctx context.Context, c Snapshot, seq int64) error {
-	if seq < 1 || seq > c.Head {
+	return s.DeleteMessages(ctx, c, seq, seq)
+}
+
+// DeleteMessages deletes the messages from one Seq through another. If it fails halfway, the last is still there.
+func (s *Service) DeleteMessages(ctx context.Context, c Snapshot, first, last int64) error {
+	if first < 1 || last > c.Head {
 		return domain.NotFound("Message")
 	}
-	return s.revise(ctx, c, func() (Snapshot, error) { return s.store.DeleteMessage(ctx, c, seq) })
+	return s.revise(ctx, c, func() (revised Snapshot, err error) {
+		revised = c
+		for from := first; from <= last && err == nil; from += store.MaxDeletedAtOnce {
+			revised, err = s.store.DeleteMessages(ctx, revised, from, min(from+store.MaxDeletedAtOnce-1, last))
+		}
+		return revised, err
+	})
 }
 
 // revise runs hide between two sendings of its job, as package purge does: the

@@ -51,6 +51,9 @@ func (t Turn) checkFork(parent store.Entry) error {
 // Send runs a request after the conversation's past, and stores its messages,
 // of which most requests have one, with the answer. The last is from the user,
 // or holds the results of tool calls. A failed turn leaves the history as it was.
+//
+// A lone message with a Seq is stored already, as the conversation's newest. The
+// turn's Fork is then that message's parent, and only the answer is added.
 func (s *Service) Send(ctx context.Context, turn Turn, request generate.Request) generate.Events {
 	return generate.Emitting(func(emit func(generate.Event) bool) error { return s.send(ctx, turn, request, emit) })
 }
@@ -69,6 +72,9 @@ func (s *Service) send(ctx context.Context, turn Turn, request generate.Request,
 	var memory *endUserMemory
 	running := store.RunningTurn{
 		RequestID: request.Caller.RequestID, Earlier: request.Earlier, KeyDigest: store.KeyDigest(turn.Idempotency.Key), Fingerprint: turn.Idempotency.Fingerprint,
+	}
+	if request.Messages[0].Seq != 0 {
+		running.Earlier = -1
 	}
 	held, err := s.takeLease(ctx, turn.Conversation, turn.Idempotency, running, func() (err error) {
 		past, memory, err = s.readPast(ctx, turn.Conversation, parent, request)
@@ -129,7 +135,11 @@ func (s *Service) answer(
 	request.Commit = func(asked []domain.Message, answer domain.Message) (domain.Message, error) {
 		turn := append(slices.Clip(asked), answer)
 		forget.hideTurn(turn[request.Earlier:], &trace)
-		err := held.commit(ctx, request.Caller, parent, turn, &trace)
+		added := turn
+		if stored := turn[0].Seq; stored != 0 {
+			parent, added = stored, turn[1:]
+		}
+		err := held.commit(ctx, request.Caller, parent, added, &trace)
 		// A client that brings its own history may never come back to this chat, and a summary would be paid for in vain.
 		isCopy := c.Head == 0 && request.Earlier > 0
 		if err == nil && (memory != nil || held.isRemembered) {

@@ -167,12 +167,12 @@ func undoFacts(chatID string, from int64, isLost func(seq int64) bool) func(*mem
 	}
 }
 
-// unrememberMessage goes in the write that deletes a message.
-func (s *Store) unrememberMessage(ctx context.Context, next *Conversation, seq int64) ([]table.Op, error) {
+// unrememberMessages goes in the write that deletes the messages from one Seq through another.
+func (s *Store) unrememberMessages(ctx context.Context, next *Conversation, first, last int64) ([]table.Op, error) {
 	if !next.IsRemembered() {
 		return nil, nil
 	}
-	return s.changeFacts(ctx, *next, undoFacts(next.ID, seq, func(source int64) bool { return source == seq }))
+	return s.changeFacts(ctx, *next, undoFacts(next.ID, first, func(source int64) bool { return first <= source && source <= last }))
 }
 
 // moveMemories goes in the write that changes a chat's end user, filter or lifetime.

@@ -18,6 +18,9 @@ import (
 // MaxHiddenAtOnce keeps a revision within one transaction.
 const MaxHiddenAtOnce = 60
 
+// MaxDeletedAtOnce is half of that, since a deleted message's trace goes in the same transaction.
+const MaxDeletedAtOnce = MaxHiddenAtOnce / 2
+
 // revisionRow is what is left to purge for one revision.
 type revisionRow struct {
 	Number int64 `json:"number"`
@@ -82,34 +85,36 @@ func (s *Store) revise(next *Conversation, requestID string, row revisionRow) []
 	return append(markChanged(next, next.Profile(), false), table.Put(current), table.Put(pending))
 }
 
-// DeleteMessage blanks a message and removes its trace and its feedback.
-// PurgeRevisions removes the rest. Deleting it again changes nothing.
-func (s *Store) DeleteMessage(ctx context.Context, read Conversation, seq int64) (Conversation, error) {
-	c, key := read.Conversation, messagesOf(read.AccountID, read.ID).key(ordinal(seq))
+// DeleteMessages blanks the messages from one Seq through another, at most MaxDeletedAtOnce, and
+// removes their traces and their feedback. PurgeRevisions removes the rest. Deleting them again changes nothing.
+func (s *Store) DeleteMessages(ctx context.Context, read Conversation, first, last int64) (Conversation, error) {
+	c := read.Conversation
+	var ordinals []string
+	for seq := first; seq <= last; seq++ {
+		ordinals = append(ordinals, ordinal(seq))
+	}
 	saved, err := s.changeConversation(ctx, read, func(next *Conversation) ([]table.Op, error) {
-		row, err := getRow[messageRow](ctx, s, key)
+		rows, err := getRows[messageRow](ctx, s, ordinals, messagesOf(c.AccountID, c.ID).key)
 		switch {
 		case err != nil:
 			return nil, err
-		case row == nil || seq > next.Head:
+		case last > next.Head || slices.Contains(rows, nil):
 			return nil, domain.NotFound("Message")
-		case row.IsDeleted:
+		}
+		var revision revisionRow
+		var blanks []table.Op
+		for _, row := range rows {
+			ops, err := s.blank(ctx, c, *row, &revision)
+			if err != nil {
+				return nil, err
+			}
+			blanks = append(blanks, ops...)
+		}
+		if len(blanks) == 0 {
 			return nil, errUnchanged
 		}
-		body, err := s.bodyOfRow(ctx, *row)
-		if err != nil {
-			return nil, err
-		}
-		revision := revisionRow{First: seq, FileNames: convert(body.Attachments, func(file attachmentRow) string { return digest(file.Name) })}
-		if revision.Objects, err = s.objectsOf(ctx, c, *row, body); err != nil {
-			return nil, err
-		}
-		blank := messageRow{Seq: seq, Parent: row.Parent, Role: row.Role, RequestID: row.RequestID, CreatedAt: row.CreatedAt, IsDeleted: true}
-		if outcome := row.Body.Outcome; outcome != nil {
-			blank.Body.Outcome = &outcomeRow{Model: outcome.Model, Finish: outcome.Finish, Usage: outcome.Usage}
-		}
-		ops, err := s.unrememberMessage(ctx, next, seq)
-		return slices.Concat(ops, s.revise(next, "", revision), []table.Op{table.Put(newItem(key, blank)), table.Delete(traceKey(c, seq))}), err
+		ops, err := s.unrememberMessages(ctx, next, revision.First, last)
+		return slices.Concat(ops, s.revise(next, "", revision), blanks), err
 	})
 	if errors.Is(err, errUnchanged) {
 		saved, err = read, nil
@@ -117,7 +122,35 @@ func (s *Store) DeleteMessage(ctx context.Context, read Conversation, seq int64)
 	if err != nil {
 		return saved, err
 	}
-	return saved, s.DeleteFeedback(ctx, c.AccountID, c.ID, seq)
+	rated, err := s.FeedbackBetween(ctx, saved.Conversation, first, last)
+	for _, feedback := range rated {
+		err = cmp.Or(err, s.DeleteFeedback(ctx, c.AccountID, c.ID, feedback.Seq))
+	}
+	return saved, err
+}
+
+// blank returns the operations that delete a message, and adds to revision what they leave to purge.
+func (s *Store) blank(ctx context.Context, c domain.Conversation, row messageRow, revision *revisionRow) ([]table.Op, error) {
+	if row.IsDeleted {
+		return nil, nil
+	}
+	body, err := s.bodyOfRow(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.objectsOf(ctx, c, row, body)
+	if err != nil {
+		return nil, err
+	}
+	revision.First, revision.Objects = cmp.Or(revision.First, row.Seq), append(revision.Objects, objects...)
+	for _, file := range body.Attachments {
+		revision.FileNames = append(revision.FileNames, digest(file.Name))
+	}
+	blank := messageRow{Seq: row.Seq, Parent: row.Parent, Role: row.Role, RequestID: row.RequestID, CreatedAt: row.CreatedAt, IsDeleted: true}
+	if outcome := row.Body.Outcome; outcome != nil {
+		blank.Body.Outcome = &outcomeRow{Model: outcome.Model, Finish: outcome.Finish, Usage: outcome.Usage}
+	}
+	return []table.Op{table.Put(newItem(messagesOf(c.AccountID, c.ID).key(ordinal(row.Seq)), blank)), table.Delete(traceKey(c, row.Seq))}, nil
 }
 
 // objectsOf lists the objects that are a message's own, and its trace's.

@@ -15,7 +15,7 @@ const maxPublishedBytes = 56 << 10
 // is part of the lease, so it ends with it and leaves nothing to clean up.
 type RunningTurn struct {
 	RequestID string `json:"request"`
-	// Earlier counts the messages that the turn stores before its question.
+	// Earlier counts the messages that the turn stores before its question. It is -1 if that is stored already.
 	Earlier int `json:"earlier,omitzero"`
 	// KeyDigest and Fingerprint are those of its Idempotency-Key, if it has one.
 	KeyDigest   string `json:"key,omitzero"`

@@ -20,6 +20,10 @@ import (
 // chatName is what the list of chats calls one that these routes made.
 const chatName = "OpenAI conversation"
 
+// goAhead stands for the user's message where an input has only system messages to answer.
+// One of those cannot, since an end user's token reads what is stored as the user's.
+const goAhead = "(Go ahead.)"
+
 func (h handlers) create(ctx context.Context, call *api.Call, body ResponseRequest) (Response, error) {
 	options, err := body.options()
 	if err != nil {
@@ -93,10 +97,8 @@ func (h handlers) readInput(ctx context.Context, body *ResponseRequest, turn *co
 			return err
 		}
 	}
-	if count := len(input.instructions); count > 0 && (len(input.messages) == 0 || input.messages[len(input.messages)-1].Role == domain.RoleAssistant) {
-		// OpenAI answers an input that ends in a system message, which then stands for the user's.
-		input.messages = append(input.messages, domain.TextMessage(domain.RoleUser, input.instructions[count-1]))
-		input.instructions = input.instructions[:count-1]
+	if len(input.instructions) > 0 && (len(input.messages) == 0 || input.messages[len(input.messages)-1].Role == domain.RoleAssistant) {
+		input.messages = append(input.messages, domain.TextMessage(domain.RoleUser, goAhead))
 	}
 	if input.files > attachment.MaxFiles && body.isStored() {
 		return domain.Invalidf("input has %d files; a stored response may have at most %d", input.files, attachment.MaxFiles)
@@ -107,15 +109,14 @@ func (h handlers) readInput(ctx context.Context, body *ResponseRequest, turn *co
 	return input.checkAnswerable(body.hasPast())
 }
 
-// unanswered is a conversation's last message, if that awaits an answer. A turn
-// stores its own question, so it takes that message's place on a new branch.
+// unanswered is a conversation's last message, if that awaits an answer.
 func (h handlers) unanswered(ctx context.Context, turn *conversation.Turn) ([]domain.Message, error) {
 	last, err := h.conversations.Message(ctx, turn.Conversation.Conversation, turn.Conversation.Head)
-	if err != nil || last.Role == domain.RoleAssistant || last.IsDeleted {
+	if err != nil || last.Role == domain.RoleAssistant || last.IsDeleted || last.IsForgotten {
 		return nil, err
 	}
 	turn.Fork, turn.CheckFork = &last.Parent, conversation.AnyParent
-	return []domain.Message{{Role: last.Role, Parts: last.Parts, Author: last.Author}}, nil
+	return []domain.Message{last}, nil
 }
 
 // bind gives a chat the spark and the end user of the first request that names them, and holds later ones to those.

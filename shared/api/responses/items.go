@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"parley/shared/api"
 	"parley/shared/conversation"
@@ -17,9 +16,12 @@ const (
 	maxItems     = 100
 )
 
+// maxPageTokens ends a page of large items early, at a few megabytes.
+const maxPageTokens = 500_000
+
 func itemParams() []api.Param {
 	return []api.Param{
-		{Name: "limit", IsInteger: true, Description: "From 1 to 100; 20 by default."},
+		{Name: "limit", IsInteger: true, Description: "From 1 to 100; 20 by default. A page of large items ends early."},
 		{Name: "order", Description: "desc, the default, or asc."},
 		{Name: "after", Description: "The id of the last item of the page before."},
 	}
@@ -60,12 +62,12 @@ func (h handlers) storedItems(ctx context.Context, chatID string, message domain
 
 // listBranch gives the page that the query asks for of the branch that ends at tip.
 func (h handlers) listBranch(ctx context.Context, call *api.Call, chat domain.Conversation, tip int64) (ItemList, error) {
-	limit, err := strconv.Atoi(cmp.Or(call.Query("limit"), strconv.Itoa(defaultItems)))
+	limit, err := call.QueryInteger("limit", defaultItems, 1, maxItems)
 	order, after := cmp.Or(call.Query("order"), "desc"), parseID(call.Query("after"))
 	part := conversation.Range{First: after.seq, Last: tip}
 	switch {
-	case err != nil || limit < 1 || limit > maxItems:
-		return ItemList{}, domain.Invalidf("limit must be a whole number from 1 to %d", maxItems)
+	case err != nil:
+		return ItemList{}, err
 	case call.Query("after") != "" && after.chatID != chat.ID:
 		return ItemList{}, domain.Invalidf("after names no item of this conversation")
 	case order == "desc":
@@ -74,6 +76,7 @@ func (h handlers) listBranch(ctx context.Context, call *api.Call, chat domain.Co
 		return ItemList{}, domain.Invalidf(`order must be "asc" or "desc"`)
 	}
 	var page []ResponseItem
+	size, tokens := int(limit), 0
 	for message, err := range h.conversations.Branch(ctx, chat, tip, part) {
 		if err != nil {
 			return ItemList{}, err
@@ -88,11 +91,17 @@ func (h handlers) listBranch(ctx context.Context, call *api.Call, chat domain.Co
 		if message.Seq == after.seq {
 			items = items[1+slices.IndexFunc(items, func(item ResponseItem) bool { return item.ID == call.Query("after") }):]
 		}
-		if page = append(page, items...); len(page) > limit {
+		if page = append(page, items...); len(page) > size {
 			break
 		}
+		if len(items) > 0 {
+			tokens += message.Tokens()
+		}
+		if tokens > maxPageTokens {
+			size = len(page)
+		}
 	}
-	return pageOf(page, limit), nil
+	return pageOf(page, size), nil
 }
 
 func (h handlers) listItems(ctx context.Context, call *api.Call, _ api.Nothing) (ItemList, error) {
@@ -120,6 +129,9 @@ func (h handlers) readWithoutFiles(ctx context.Context, caller domain.Caller, it
 func (h handlers) createItems(ctx context.Context, call *api.Call, body NewItems) (ItemList, error) {
 	chat, err := chatOf(call)
 	if err != nil {
+		return ItemList{}, err
+	}
+	if _, err := call.Spark(); err != nil && chat.SparkID != "" {
 		return ItemList{}, err
 	}
 	added, err := h.readWithoutFiles(ctx, call.Caller, body.Items)

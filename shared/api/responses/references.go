@@ -3,17 +3,21 @@ package responses
 import (
 	"context"
 	"slices"
-	"strconv"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"parley/shared/api"
 	"parley/shared/api/answer"
 	"parley/shared/domain"
 )
 
 // parallelReads bounds the referenced messages that are read at once.
 const parallelReads = 16
+
+// maxReferencedBytes bounds what one request's references stand for, since a small request could name gigabytes.
+const maxReferencedBytes = 4 * api.MaxBodyBytes
 
 // read translates a list of items for an end user, who may be none. field is the list's name.
 func (h handlers) read(ctx context.Context, caller domain.Caller, field string, items []InputItem) (dialogue, error) {
@@ -41,13 +45,17 @@ func (h handlers) resolve(ctx context.Context, caller domain.Caller, field strin
 	if err != nil {
 		return err
 	}
-	var group errgroup.Group
+	var bytes atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for i, item := range items {
 		if item.kind() != typeReference {
 			continue
 		}
 		group.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
 			at := parseID(item.ID)
 			// A copy in anyone else's chat would be out of reach of the end user's erasure.
 			found := slices.IndexFunc(chats, func(chat domain.Conversation) bool {
@@ -57,7 +65,10 @@ func (h handlers) resolve(ctx context.Context, caller domain.Caller, field strin
 				items[i], err = h.referenced(ctx, chats[found], item.ID)
 			}
 			if domain.HasCode(err, domain.CodeNotFound) {
-				return domain.Errorf(domain.CodeNotFound, "%s refers to no stored item of this end user", field+"["+strconv.Itoa(i)+"]")
+				return domain.Errorf(domain.CodeNotFound, "%s[%d] refers to no stored item of this end user", field, i)
+			}
+			if bytes.Add(items[i].size()) > maxReferencedBytes {
+				return domain.Errorf(domain.CodeTooLarge, "%s refers to more than %d MB of items", field, maxReferencedBytes>>20)
 			}
 			return err
 		})
@@ -82,4 +93,13 @@ func (h handlers) referenced(ctx context.Context, chat domain.Conversation, id s
 		input.Content = textContent(message.Text())
 	}
 	return input, err
+}
+
+// size counts the bytes of an item's texts and arguments.
+func (item InputItem) size() int64 {
+	size := len(item.Arguments)
+	for _, part := range slices.Concat(item.Content.parts, item.Output.parts) {
+		size += len(part.Text)
+	}
+	return int64(size)
 }

@@ -6,7 +6,6 @@ package responses
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"parley/shared/api"
 	"parley/shared/api/answer"
@@ -65,20 +64,16 @@ func (h handlers) find(ctx context.Context, call *api.Call) (conversation.Snapsh
 	return chat, message, err
 }
 
-// inputOf lists the messages that were stored with an answer, oldest first.
-func (h handlers) inputOf(ctx context.Context, chat domain.Conversation, reply domain.Message) ([]domain.Message, error) {
-	var input []domain.Message
+// firstOfTurn is the first of the messages that were stored with an answer, which may be the answer itself.
+func (h handlers) firstOfTurn(ctx context.Context, chat domain.Conversation, reply domain.Message) (domain.Message, error) {
+	first := reply
 	for message, err := range h.conversations.Backwards(ctx, chat, reply.Seq-1) {
-		if err != nil {
-			return nil, err
+		if err != nil || message.RequestID != reply.RequestID {
+			return first, err
 		}
-		if message.RequestID != reply.RequestID {
-			break
-		}
-		input = append(input, message)
+		first = message
 	}
-	slices.Reverse(input)
-	return input, nil
+	return first, nil
 }
 
 func (h handlers) get(ctx context.Context, call *api.Call, _ api.Nothing) (Response, error) {
@@ -89,11 +84,11 @@ func (h handlers) get(ctx context.Context, call *api.Call, _ api.Nothing) (Respo
 	if err != nil {
 		return Response{}, err
 	}
-	input, err := h.inputOf(ctx, chat.Conversation, message)
+	first, err := h.firstOfTurn(ctx, chat.Conversation, message)
 	if err != nil {
 		return Response{}, err
 	}
-	request, first := ResponseRequest{Model: chat.SparkID}, append(input, message)[0]
+	request := ResponseRequest{Model: chat.SparkID}
 	if first.Parent != 0 {
 		parent, err := h.conversations.Message(ctx, chat.Conversation, first.Parent)
 		if err != nil {
@@ -117,22 +112,16 @@ type Deleted struct {
 	Deleted bool   `json:"deleted"`
 }
 
-// delete blanks the answer last, so that a request which fails halfway can be repeated.
 func (h handlers) delete(ctx context.Context, call *api.Call, _ api.Nothing) (Deleted, error) {
 	chat, reply, err := h.find(ctx, call)
 	if err != nil {
 		return Deleted{}, err
 	}
-	input, err := h.inputOf(ctx, chat.Conversation, reply)
-	if err != nil {
-		return Deleted{}, err
+	first, err := h.firstOfTurn(ctx, chat.Conversation, reply)
+	if err == nil {
+		err = h.conversations.DeleteMessages(ctx, chat, first.Seq, reply.Seq)
 	}
-	for _, message := range append(input, reply) {
-		if err := h.conversations.DeleteMessage(ctx, chat, message.Seq); err != nil {
-			return Deleted{}, err
-		}
-	}
-	return Deleted{ID: call.Request.PathValue("responseId"), Object: "response.deleted", Deleted: true}, nil
+	return Deleted{ID: call.Request.PathValue("responseId"), Object: "response.deleted", Deleted: true}, err
 }
 
 func (h handlers) listInput(ctx context.Context, call *api.Call, _ api.Nothing) (ItemList, error) {

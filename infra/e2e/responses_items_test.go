@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"parley/shared/llm/llmtest"
+	"parley/shared/stage"
+)
+
+func TestAnItemThatIsAnsweredLaterKeepsItsIDAndHasNoCopy(t *testing.T) {
+	t.Parallel()
+	for _, isStream := range []bool{false, true} {
+		s := newStage(t)
+		base := object{"model": s.admin.newSpark(nil), "conversation": s.admin.newConversation(nil), "stream": isStream}
+		items := conversationsPath + "/" + base["conversation"].(string) + "/items"
+		s.model.Script(llmtest.Reply{Text: "Noted."})
+		question := s.admin.post(items, object{"items": asking(planted)}).expect(http.StatusOK).text("data.0.id")
+		answer := s.admin.respond(base)
+		assert.Equal(t, []string{planted}, s.saidTo())
+		assert.Equal(t, []string{answer.text("output.0.id"), question}, stringsAt(s.admin.get(items), "data.#.id"))
+		s.admin.get(responsesPath + "/" + answer.text("id")).expect(http.StatusOK)
+
+		s.admin.delete(items + "/" + question).expect(http.StatusOK)
+		s.admin.respond(merged(base, object{"input": "Next"}))
+		assert.NotContains(t, s.lastPrompt().Text(), planted)
+		s.settleLater()
+		assert.Empty(t, s.storedWith(planted))
+	}
+}
+
+func TestADevelopersMessageIsNeverStoredAsTheUsers(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	spark := s.admin.newSpark(nil)
+	s.model.Script(llmtest.Reply{Text: "Welcome."})
+	secret := object{"role": "developer", "content": planted}
+	for _, input := range [][]object{{secret}, {secret, asking("a")[0], {"role": "assistant", "content": "b"}}} {
+		s.admin.respond(object{"model": spark, "user": "kim", "input": input})
+		assert.Contains(t, s.lastPrompt().System, planted)
+	}
+	kim := s.admin.tokenFor("kim", spark)
+	chats := kim.list("/api/v1/chats")
+	require.Len(t, chats, 2)
+	for _, chat := range chats {
+		assert.NotContains(t, kim.get("/api/v1/chats/"+chat.Get("id").Str+"/messages").expect(http.StatusOK).body, planted)
+	}
+	assert.Empty(t, s.storedWith(planted))
+}
+
+func TestAResponseWithALongInputIsDeletedInAFewWrites(t *testing.T) {
+	t.Parallel()
+	costs := &bill{lines: map[string]int{}}
+	s := newStage(t, setup{wrap: func(_ string, ports stage.Ports) stage.Ports {
+		ports.Queue = billedQueue{ports.Queue, costs}
+		return ports
+	}})
+	s.model.Respond(echoing)
+	id := s.admin.respond(object{"model": s.admin.newSpark(nil), "input": slices.Repeat(asking(planted), 70)}).text("id")
+	chat := "/api/v1/chats/" + s.admin.list("/api/v1/chats")[0].Get("id").Str
+	s.admin.put(s.admin.messagePath(chat, "re ")+"/feedback", object{"rating": "down", "comment": planted}).expect(http.StatusOK)
+
+	clear(costs.lines)
+	s.admin.delete(responsesPath + "/" + id).expect(http.StatusOK)
+	assert.Equal(t, 2, costs.lines["jobs"])
+	s.settleLater()
+	assert.Empty(t, s.storedWith(planted))
+}
+
+func TestReferencesAndPagesOfLargeItemsAreBounded(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	items := conversationsPath + "/" + s.admin.newConversation(nil) + "/items"
+	var ids []string
+	for range 4 {
+		large := []object{{"role": "user", "content": strings.Repeat("tide ", 300_000)}}
+		ids = append(ids, s.admin.post(items, object{"items": large}).expect(http.StatusOK).text("data.0.id"))
+	}
+	references := slices.Repeat([]object{{"type": "item_reference", "id": ids[0]}}, 20)
+	s.admin.post(items, object{"items": references}).refuses(http.StatusRequestEntityTooLarge, "refer")
+
+	first := s.admin.get(items + "?order=asc")
+	assert.Equal(t, ids[:2], stringsAt(first, "data.#.id"))
+	assert.True(t, first.field("has_more").Bool())
+	rest := s.admin.get(items + "?order=asc&after=" + first.text("last_id"))
+	assert.Equal(t, ids[2:], stringsAt(rest, "data.#.id"))
+	assert.False(t, rest.field("has_more").Bool())
+}
+
+func TestItemsCannotBeAddedOnceTheSparkIsClosedToTheCaller(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	spark, guest := s.admin.newSpark(object{"isPublic": true}), s.newAccount(nil)
+	id := guest.newConversation(nil)
+	guest.respond(object{"model": spark, "conversation": id, "input": "Hello"})
+	s.admin.put("/api/v1/sparks/"+spark, object{"isPublic": false}).expect(http.StatusOK)
+	guest.post(conversationsPath+"/"+id+"/items", object{"items": asking("More")}).expect(http.StatusForbidden)
+}
