@@ -178,6 +178,8 @@ declare namespace Wire {
     id: string;
     name: string;
     sparkCount: number;
+    /** The name is null for one that is deleted, or closed to the account. */
+    sparks: { id: string; name: string | null }[];
   }
 
   interface Panel {
@@ -192,8 +194,6 @@ declare namespace Wire {
   interface PanelResult {
     title: string;
     type: "scale" | "categorical" | "qualitative";
-    min?: number;
-    max?: number;
     groups: GroupResult[];
     failed: { sparkId: string; error: string }[];
     themesError?: string;

@@ -38,3 +38,35 @@ pageTest("a panel is made and asked, and shows a chart for each group", async (p
   await click(page, "Delete");
   await page.getByText("No panels yet.").waitFor();
 });
+
+pageTest("a saved group is made, changed and deleted, and a change keeps what it did not touch", async (page) => {
+  const [first, second, third] = [await newSpark({ name: "Oboe" }), await newSpark({ name: "Flute" }), await newSpark({ name: "Horn" })];
+  await click(page, "Panels");
+  await click(page, "New group");
+  await page.getByLabel("Name", { exact: true }).fill("Winds");
+  await click(page, "Save");
+  await page.getByText("Choose at least one spark.").waitFor();
+  await page.getByLabel("Oboe").check();
+  await click(page, "Save");
+  await page.getByText("1 spark · Oboe").waitFor();
+  const { data: [{ id }] } = await api("GET", "/api/v1/groups");
+
+  await click(page, "Edit Winds");
+  await page.getByLabel("Name", { exact: true }).fill("Woodwinds");
+  await api("PUT", `/api/v1/groups/${id}`, { sparkIds: [first.id, third.id] });
+  await click(page, "Save");
+  await page.getByText("2 sparks · Oboe, Horn").waitFor();
+
+  await api("DELETE", `/api/v1/sparks/${third.id}`);
+  await click(page, "Edit Woodwinds");
+  await page.getByText("Saving takes out 1 spark").waitFor();
+  await page.getByLabel("Flute").check();
+  await click(page, "Save");
+  await page.getByText("2 sparks · Oboe, Flute").waitFor();
+  assert.deepEqual((await api("GET", `/api/v1/groups/${id}`)).data.sparks.map((/** @type {Wire.Spark} */ spark) => spark.id), [first.id, second.id]);
+
+  await click(page, "Delete Woodwinds");
+  await click(page, "Delete");
+  await page.getByText("Woodwinds").first().waitFor({ state: "detached" });
+  await assert.rejects(api("GET", `/api/v1/groups/${id}`), /404/);
+});

@@ -6,6 +6,7 @@ import { requireFullKey } from "../sparks/access.js";
 import { button, checkbox, field, form, iconButton, nameInput, submitButton } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { count } from "../ui/format.js";
+import { chosenIn, GROUPS, sparkChoices } from "./groups.js";
 
 /** @import { Page, Visit } from "../shell/shell.js" */
 
@@ -16,7 +17,7 @@ import { count } from "../ui/format.js";
 export async function newPanelPage({ account, signal, go }) {
   requireFullKey(account);
   /** @type {[Wire.Spark[], Wire.Group[]]} */
-  const [sparks, groups] = await Promise.all([readAll("/api/v1/sparks", {}, signal), readAll("/api/v1/groups", {}, signal)]);
+  const [sparks, groups] = await Promise.all([readAll("/api/v1/sparks", {}, signal), readAll(GROUPS, {}, signal)]);
   const saved = el("fieldset", {}, el("legend", {}, "Saved groups"),
     el("div", { class: "choices" }, groups.map((group) => checkbox(`${group.name} (${count(group.sparkCount, "spark")})`, "group", false, group.id))));
   const own = el("div", { class: "form" });
@@ -53,11 +54,6 @@ function groupFields(sparks, next) {
   });
   const element = el("fieldset", {}, el("legend", {}, "Group"),
     el("div", { class: "section-head" }, name, remove),
-    el("div", { class: "choices" }, sparks.map((spark) => checkbox(spark.name, "spark", false, spark.id))));
+    sparkChoices(sparks));
   return element;
-}
-
-/** @param {Element} element */
-function chosenIn(element) {
-  return [...element.querySelectorAll("input")].filter((input) => input.checked).map((input) => input.value);
 }

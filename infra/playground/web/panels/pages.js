@@ -1,4 +1,4 @@
-// The pages that list panels, and show one.
+// The pages that list panels and groups, and show one panel.
 
 import { call, path, read, request } from "../api/client.js";
 import { header } from "../shell/header.js";
@@ -12,6 +12,7 @@ import { icon } from "../ui/icons.js";
 import { PagedList } from "../ui/paged-list.js";
 import { rowText } from "../ui/rows.js";
 import { askForm } from "./ask.js";
+import { savedGroups } from "./groups.js";
 import { resultCard } from "./result.js";
 
 /** @import { Page, Visit } from "../shell/shell.js" */
@@ -27,12 +28,12 @@ export async function panelsPage({ account, signal }) {
   const row = (/** @type {Wire.Panel} */ { id, name, groups, messageCount, updatedAt }) =>
     el("li", {}, icon("chart"), rowText(name, dotted(count(groups.length, "group"), count(messageCount / 2, "question"), when(updatedAt)), `#/panels/${id}`));
   const list = new PagedList({ address: PANELS, signal, label: "Panels", emptyText: "No panels yet.", row });
-  await list.refresh();
+  const [groups] = await Promise.all([savedGroups(signal, () => list.refresh()), list.refresh()]);
   const create = el("a", { class: "button primary", href: "#/panels/new" }, "New panel");
   return {
     title: "Panels",
     header: header({ title: "Panels", subtitle: "Ask many sparks one question", actions: [create] }),
-    body: el("div", { class: "page" }, list.element),
+    body: el("div", { class: "page" }, list.element, groups),
   };
 }
 
