@@ -1,42 +1,43 @@
 // Where a message is written and its files are attached. The draft survives a reload.
 
-import { upload } from "../api/files.js";
 import { load, save } from "../saved.js";
 import { iconButton, modelInput } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { messageOf, toast } from "../ui/feedback.js";
+import { toast } from "../ui/feedback.js";
 import { icon } from "../ui/icons.js";
 import { fileInput } from "../ui/pick-files.js";
 import { messageBox } from "./message-box.js";
 
+/** @import { Visit } from "../shell/shell.js" */
+/** @import { Attachment } from "./draft-files.js" */
 /** @import { Draft } from "./turn.js" */
-/** @typedef {{name: string, path?: string, uploading?: Promise<void>}} Attachment it has a path once uploaded */
 
 /** Dispatches "change" whenever the draft does. */
 export class Composer extends EventTarget {
-  /** @type {Attachment[]} */
-  #attachments;
   #chips = el("div", { class: "chips", role: "group", "aria-label": "Attached files" });
   #isSending = false;
+  #files;
+  #signal;
   #storageName;
   #send;
 
   /**
-   * @param {string} id of the chat, or of the spark before there is a chat
+   * @param {Visit} visit to the chat, or to the spark before there is a chat
    * @param {string} sparkName
    * @param {(draft: Draft) => unknown} send the draft stays if this throws
    * @param {HTMLElement} extra joins the bar
    */
-  constructor(id, sparkName, send, extra) {
+  constructor({ id, signal, draftFilesOf }, sparkName, send, extra) {
     super();
     this.#storageName = `draft.${id}`;
     this.#send = send;
-    /** @type {Draft} */
-    const draft = load(this.#storageName) ?? { text: "", files: [] };
-    this.#attachments = draft.files;
-    this.box = messageBox("Message", draft.text);
+    this.#files = draftFilesOf(id);
+    this.#files.addEventListener("change", () => this.#showFiles(), { signal });
+    this.#signal = signal;
+    const text = load(this.#storageName) ?? "";
+    this.box = messageBox("Message", text);
     this.box.placeholder = `Message ${sparkName}`;
-    this.box.setSelectionRange(draft.text.length, draft.text.length);
+    this.box.setSelectionRange(text.length, text.length);
     this.box.addEventListener("input", () => this.#save());
     this.box.addEventListener("paste", (event) => {
       // Copying from a spreadsheet or a document offers a picture of the text as well.
@@ -57,18 +58,16 @@ export class Composer extends EventTarget {
       event.preventDefault();
       this.#submit().catch(toast);
     });
-    this.#changed();
+    this.#showFiles();
   }
 
   /** @param {File[]} files */
   attach(files) {
-    for (const file of files) {
-      /** @type {Attachment} */
-      const attachment = { name: file.name };
-      attachment.uploading = this.#upload(file, attachment);
-      this.#attachments.push(attachment);
+    try {
+      this.#files.add(files);
+    } catch (error) {
+      toast(error);
     }
-    this.#changed();
   }
 
   /**
@@ -76,66 +75,61 @@ export class Composer extends EventTarget {
    * @param {Draft} draft
    */
   restore({ text, files }) {
-    this.box.value = [text, this.box.value].filter(Boolean).join("\n\n");
-    this.#attachments.unshift(...files);
-    this.#changed();
-    this.box.focus();
-  }
-
-  /**
-   * @param {File} file
-   * @param {Attachment} attachment
-   */
-  async #upload(file, attachment) {
-    try {
-      attachment.path = (await upload(file)).path;
-      this.#changed();
-    } catch (error) {
-      toast(`${file.name}: ${messageOf(error)}`);
-      this.#remove(attachment);
-    }
-  }
-
-  /** @param {Attachment} attachment */
-  #remove(attachment) {
-    this.#attachments = this.#attachments.filter((other) => other !== attachment);
-    this.#changed();
+    this.#setText([text, this.box.value].filter(Boolean).join("\n\n"));
+    this.#files.set([...files, ...this.#files.all]);
     this.box.focus();
   }
 
   /** @returns {Draft} */
   draft() {
-    return { text: this.box.value, files: this.#attachments.flatMap(({ name, path }) => (path ? [{ name, path }] : [])) };
+    return { text: this.box.value.trim(), files: this.#files.uploaded() };
   }
 
   async #submit() {
     if (this.#isSending) return;
     this.#isSending = true;
     try {
-      const expected = this.#attachments.length;
-      await Promise.all(this.#attachments.map(({ uploading }) => uploading));
-      const { text, files } = this.draft();
-      if (files.length !== expected || (text.trim() === "" && expected === 0)) return;
-      await this.#send({ text: text.trim(), files });
-      this.box.value = "";
-      this.#attachments = [];
-      this.#changed();
+      await this.#files.finish();
+      // Whoever left during the uploads finds the draft again.
+      this.#signal.throwIfAborted();
+      const draft = this.draft();
+      if (draft.text === "" && draft.files.length === 0) return;
+      await this.#send(draft);
+      this.#setText("");
+      this.#files.set([]);
     } finally {
       this.#isSending = false;
     }
   }
 
+  /** @param {string} text */
+  #setText(text) {
+    this.box.value = text;
+    this.#save();
+  }
+
   #save() {
-    save(this.#storageName, this.draft());
+    save(this.#storageName, this.box.value);
     this.dispatchEvent(new Event("change"));
   }
 
-  #changed() {
-    this.#save();
-    fill(this.#chips, this.#attachments.map((attachment) => el("span", { class: "chip" },
-      attachment.path ? icon("file") : el("span", { class: "spinner", role: "img", "aria-label": "Uploading" }),
-      el("span", { class: "one-line" }, attachment.name),
-      iconButton("close", `Remove ${attachment.name}`, () => this.#remove(attachment)))));
+  #showFiles() {
+    fill(this.#chips, this.#files.all.map((attachment) => this.#chipOf(attachment)));
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {Attachment} attachment */
+  #chipOf(attachment) {
+    const { name, path, error } = attachment;
+    const remove = () => {
+      this.#files.remove(attachment);
+      this.box.focus();
+    };
+    const chip = el("span", { class: "chip" },
+      path || error ? icon("file") : el("span", { class: "spinner", role: "img", "aria-label": "Uploading" }),
+      el("span", { class: "one-line" }, name),
+      iconButton("close", `Remove ${name}`, remove));
+    return error ? el("div", { class: "unread" }, chip, el("small", { role: "alert" }, error)) : chip;
   }
 }
 

@@ -77,8 +77,8 @@ export class ContextPanel {
     for (let wait = delay, isPending = true; isPending; wait = POLL_PAUSE) {
       await pause(wait, signal);
       const { text, files } = composer.draft();
-      const hasDraft = text.trim() !== "" || files.length > 0;
-      const content = hasDraft ? text.trim() : (branch.messages.findLast(({ role }) => role === "user")?.content ?? "");
+      const hasDraft = text !== "" || files.length > 0;
+      const content = hasDraft ? text : (branch.messages.findLast(({ role }) => role === "user")?.content ?? "");
       const body = { content, metadata: { attachedFiles: files }, parentMessageId: branch.parentOfNext() };
       /** @type {{data: Wire.Context}} */
       const { data: context } = await call("POST", path`/api/v1/chats/${chat.id}/context`, { body, signal });

@@ -29,7 +29,7 @@ export async function newChatPage(visit) {
   const { id, signal, sidebar, go } = visit;
   const spark = await readSpark(visit, id);
   const endUser = endUserInput();
-  const composer = new Composer(spark.id, spark.name, async (draft) => {
+  const composer = new Composer(visit, spark.name, async (draft) => {
     const name = clip(draft.text || draft.files[0].name, 60);
     const { data: chat } = await call("POST", "/api/v1/chats", { body: { sparkId: spark.id, name, endUserId: endUser.value.trim() || undefined } });
     saveTurn(chat.id, newTurn(draft, { after: null, newestId: "" }));
@@ -70,7 +70,7 @@ export async function chatPage(visit) {
 
   const stop = iconButton("stop", "Stop", () => stopTurn(id).then(() => composer.box.focus()), { class: "icon-button stop" });
   /** @type {Composer} */
-  const composer = new Composer(id, spark.name, (draft) => transcript.send(draft), stop);
+  const composer = new Composer(visit, spark.name, (draft) => transcript.send(draft), stop);
   const panel = new ContextPanel({ spark, chat, branch, composer, signal });
   /** @type {Transcript} */
   const transcript = new Transcript({

@@ -1,6 +1,7 @@
 // The frame around every page, and the way from an address to its page.
 
 import { ApiError, read } from "../api/client.js";
+import { DraftFiles } from "../chat/draft-files.js";
 import { chatPage, newChatPage } from "../chat/pages.js";
 import { newPanelPage } from "../panels/new-panel.js";
 import { panelPage, panelsPage } from "../panels/pages.js";
@@ -25,6 +26,7 @@ import { Sidebar } from "./sidebar.js";
  * @property {AbortSignal} signal ends with the stay
  * @property {Sidebar} sidebar
  * @property {UploadQueue} uploads
+ * @property {(id: string) => DraftFiles} draftFilesOf a chat, or a spark before there is a chat
  * @property {(hash: string) => Promise<void>} go shows a page anew, even if it is this one. A form that waits for it cannot be sent twice.
  */
 
@@ -55,6 +57,13 @@ const ROUTES = [
 export function startShell(account) {
   const sidebar = new Sidebar(account);
   const uploads = new UploadQueue();
+  /** @type {Map<string, DraftFiles>} */
+  const drafts = new Map();
+  const draftFilesOf = (/** @type {string} */ id) => {
+    const files = drafts.get(id) ?? new DraftFiles(id);
+    drafts.set(id, files);
+    return files;
+  };
   const main = el("main", { class: "main", tabindex: -1 }, loading("Loading…"));
   let stay = new AbortController();
 
@@ -70,7 +79,7 @@ export function startShell(account) {
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     // The page before stays in sight meanwhile, so that a quick load does not flash.
     main.ariaBusy = "true";
-    const page = await open({ account, signal, sidebar, uploads, go }).catch((error) => errorPage(error, show));
+    const page = await open({ account, signal, sidebar, uploads, draftFilesOf, go }).catch((error) => errorPage(error, show));
     if (signal.aborted) return;
     main.ariaBusy = null;
     document.title = `${page.title} · Parley`;
