@@ -60,6 +60,20 @@ pageTest("a retry after a lost reply adds a file once", async (page) => {
   assert.deepEqual(await names(), ["once.txt"]);
 }, { expectedError: /ERR_FAILED/ });
 
+pageTest("adding a text again after a lost reply stores it once", async (page) => {
+  const names = await openKnowledge(page);
+  await loseNextReply(page, /\/knowledge$/);
+  await click(page, "Add text");
+  await page.getByLabel("Text", { exact: true }).fill("Once is enough.");
+  await click(page, "Add");
+  await page.getByRole("dialog").getByRole("alert").waitFor();
+  await click(page, "Add");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await row(page, "Indexing").first().waitFor({ state: "detached" });
+  assert.equal((await names()).length, 1);
+  assert.equal(await row(page, "Once is enough.").count(), 1);
+}, { expectedError: /ERR_FAILED/ });
+
 pageTest("a link that does not load, and a file that is too large, say why in plain words", async (page) => {
   await openKnowledge(page);
   const release = await holdRequests(page, /\/knowledge\?/);

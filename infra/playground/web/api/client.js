@@ -150,7 +150,8 @@ export async function readAll(address, query, signal) {
   return entries;
 }
 
-export function newIdempotencyKey() {
+/** crypto.randomUUID is missing where the page is served over plain HTTP to another machine. */
+export function randomId() {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 

@@ -2,7 +2,7 @@
 // is in, so that a retry, a reload or a return to the chat sends the very same
 // request, and the model answers it once.
 
-import { ApiError, call, newIdempotencyKey, path, pause, request } from "../api/client.js";
+import { ApiError, call, path, pause, randomId, request } from "../api/client.js";
 import { readEvents } from "../api/events.js";
 import { load, save } from "../saved.js";
 
@@ -43,7 +43,7 @@ const RECONNECT_PAUSE = 500;
 export function newTurn({ text, files }, place) {
   return withChosenModel({
     ...place,
-    idempotencyKey: newIdempotencyKey(),
+    idempotencyKey: randomId(),
     body: {
       content: text,
       stream: true,

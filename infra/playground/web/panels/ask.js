@@ -1,7 +1,7 @@
 // The form that asks a panel. A question keeps its Idempotency-Key until every
 // spark has answered it, so asking it again pays only for those that have not.
 
-import { ApiError, newIdempotencyKey, request } from "../api/client.js";
+import { ApiError, randomId, request } from "../api/client.js";
 import { readEvents } from "../api/events.js";
 import { load, save } from "../saved.js";
 import { field, form, required, select, submitButton, valuesOf } from "../ui/controls.js";
@@ -18,7 +18,7 @@ const TYPE_LABELS = { "": "Let the model decide", scale: "A scale", categorical:
 export function askForm(address, signal, onResult) {
   const storageName = `ask.${address}`;
   /** @type {Record<string, string>} */
-  const draft = { min: "1", max: "5", key: newIdempotencyKey(), ...load(storageName) };
+  const draft = { min: "1", max: "5", key: randomId(), ...load(storageName) };
   const question = required(el("textarea", { name: "question", rows: 2 }, draft.question));
   const type = select("type", TYPE_LABELS, draft.type);
   const number = (/** @type {string} */ name) => el("input", { name, type: "number", required: true, value: draft[name] });
@@ -33,7 +33,7 @@ export function askForm(address, signal, onResult) {
   };
   const keepDraft = () => {
     showDetails();
-    save(storageName, Object.assign(draft, valuesOf(element), { key: newIdempotencyKey() }));
+    save(storageName, Object.assign(draft, valuesOf(element), { key: randomId() }));
   };
   const submit = async (/** @type {Record<string, string>} */ values) => {
     const { key } = draft;

@@ -1,6 +1,6 @@
 // The page of a spark's knowledge: add to it, watch it, and search it.
 
-import { call, path } from "../api/client.js";
+import { call, path, randomId } from "../api/client.js";
 import { MAX_MEGABYTES } from "../api/files.js";
 import { sparkHeader } from "../shell/header.js";
 import { citationCard } from "../ui/citations.js";
@@ -36,10 +36,14 @@ export async function knowledgePage(visit) {
  */
 function dropZone(items, addFiles) {
   const picker = fileInput(addFiles);
-  const addText = () => ask("Add text", [
-    field("Title", el("input", { name: "title", maxlength: 200, autocomplete: "off" }), "Optional. Citations show it."),
-    field("Text", required(el("textarea", { name: "text", rows: 8 }))),
-  ], submitButton("Add"), ({ title, text }) => items.add({ title: title || undefined, text }));
+  const addText = () => {
+    // An item replaces the one with its externalId, so a text that is sent again after a lost reply is stored once.
+    const externalId = randomId();
+    ask("Add text", [
+      field("Title", el("input", { name: "title", maxlength: 200, autocomplete: "off" }), "Optional. Citations show it."),
+      field("Text", required(el("textarea", { name: "text", rows: 8 }))),
+    ], submitButton("Add"), ({ title, text }) => items.add({ title: title || undefined, text, externalId }));
+  };
   const addLink = () => ask("Add a link", [
     field("Address", el("input", { name: "link", type: "url", required: true, pattern: "https?:.*", title: "An http or https address", placeholder: "https://" }), "A page or a file. It is fetched once."),
   ], submitButton("Add"), ({ link }) => items.add({ link }));
