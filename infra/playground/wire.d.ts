@@ -195,8 +195,14 @@ declare namespace Wire {
     title: string;
     type: "scale" | "categorical" | "qualitative";
     groups: GroupResult[];
-    failed: { sparkId: string; error: string }[];
+    failed: PanelFailure[];
     themesError?: string;
+  }
+
+  interface PanelFailure {
+    sparkId: string;
+    error: string;
+    code: string;
   }
 
   interface GroupResult {

@@ -55,6 +55,15 @@ pageTest("a reply that is cut off, filtered or deleted says so for good", async 
     ["This message was deleted.", "The reply was cut off at its length limit.", "The provider's content filter stopped the reply."]);
 });
 
+pageTest("an empty reply does not look finished", async (page) => {
+  await openChat(page, ["Hello?", " "]);
+  await reply(page, "The reply is empty.");
+  await model.script({ text: " " });
+  await send(page, "Anyone?");
+  await page.getByRole("alert").getByRole("button", { name: "Retry" }).waitFor();
+  assert.match(await page.getByRole("alert").innerText(), /empty/);
+}, { expectedError: /status of 502/ });
+
 pageTest("attachments open and are sent again after their links have expired", async (page) => {
   const chat = await openChat(page, []);
   await model.script({ text: "Read." }, { text: "Read again." });
@@ -95,7 +104,7 @@ pageTest("a source is marked where the reply rests on it, and the trace says why
 
   await click(page, "Why this answer");
   const trace = page.getByRole("dialog");
-  await trace.getByText("2048 in, 1024 cached, 40 out").waitFor();
+  await trace.getByText("2,048 in, 1,024 cached, 40 out").waitFor();
   await trace.getByRole("button", { name: "forty times" }).waitFor();
   assert.deepEqual(await trace.getByRole("definition").allTextContents(), ["2,048", "1,024", "0", "40"]);
 });

@@ -45,6 +45,7 @@ pageTest("regenerating in a stale tab loses nothing that was said elsewhere", as
 pageTest("an edit survives a reload, and being taken back", async (page) => {
   await openChat(page, THREE_TURNS);
   await page.getByRole("button", { name: "Edit", exact: true }).first().click();
+  await page.reload();
   await page.getByLabel("Edit message").fill("A careful rewording");
   await page.reload();
   await page.getByLabel("Model", { exact: true }).fill("anthropic/claude-x");

@@ -56,6 +56,8 @@ pageTest("a link is added to the knowledge and searched, and leaves the results 
 pageTest("threads are browsed, with their branches", async (page) => {
   await click(page, "Threads");
   await page.getByText("No threads yet").waitFor();
+  await click(page, "Copy the line that sets it");
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^export PARLEY_KEY=/);
   await model.script({ text: "One." }, { text: "Two." });
   const id = await api("POST", "/api/v2/cortex/threads", { thread_name: "Counting" });
   for (const text of ["Count.", "Count anew."]) {

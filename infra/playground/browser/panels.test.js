@@ -22,7 +22,7 @@ pageTest("a panel is made and asked, and shows a chart for each group", async (p
   await page.getByLabel("Kind of answer").selectOption("scale");
   await page.getByLabel("To", { exact: true }).fill("3");
   await click(page, "Ask");
-  await page.getByText("leave out 1 spark").waitFor();
+  await page.getByText("The figures leave out Truant. The model gave no answer of the kind that was asked for.").waitFor();
   await page.reload();
   const pupils = page.getByRole("figure", { name: "Pupils" });
   await pupils.getByText("Mean 2.67").waitFor();

@@ -3,7 +3,7 @@
 import { button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
-import { clip, dotted, when } from "../ui/format.js";
+import { clip, dotted, figure, when } from "../ui/format.js";
 
 /**
  * A card that opens to its whole text.
@@ -34,5 +34,5 @@ export function memoryCard({ text, createdAt }) {
  * @param {[string, number][]} figures the first is the main one
  */
 export function tokenFigures(figures) {
-  return el("dl", { class: "tokens" }, figures.map(([label, number]) => el("div", {}, el("dt", {}, label), el("dd", {}, number.toLocaleString("en")))));
+  return el("dl", { class: "tokens" }, figures.map(([label, number]) => el("div", {}, el("dt", {}, label), el("dd", {}, figure(number)))));
 }

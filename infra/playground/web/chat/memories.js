@@ -53,7 +53,7 @@ export function openMemories(chat, spark, onChange) {
   openDialog(`Memories of ${chat.endUserId}`, el("div", { class: "items" },
     hint(isOff
       ? "This spark remembers each chat by itself. Change Memory in its settings to have it remember an end user."
-      : "Facts are drawn from a chat once it has been idle for five minutes, or has grown long."),
+      : "Facts are drawn from a chat once it has been idle for 5 to 15 minutes, or has grown long."),
     list.element,
     !isOff && el("div", { class: "buttons" }, button("Add a memory", add))));
   return list.refresh();

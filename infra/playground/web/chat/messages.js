@@ -12,7 +12,7 @@ import { messageBox } from "./message-box.js";
 
 /** @import { Child } from "../ui/dom.js" */
 
-export const BRANCH_NOTICE = "The chat branches here. The later messages stay on their own branch, which the arrows under this message lead back to.";
+export const BRANCH_NOTICE = "The chat branches here. The later messages stay on their own branch, which the arrows under the question lead back to.";
 
 const UNFINISHED = new Map([
   ["length", "The reply was cut off at its length limit."],
@@ -58,6 +58,7 @@ export function saveEdit(messageId, text) {
  */
 export function storedQuestion({ id, content, createdAt, author, deleted, metadata }, { branches, freshFiles, resend }) {
   const edit = iconButton("edit", "Edit", () => {
+    saveEdit(id, content);
     const box = openEditor(content);
     box.form?.scrollIntoView({ block: "nearest" });
     box.focus();

@@ -5,7 +5,7 @@ import { citationCard } from "../ui/citations.js";
 import { openDialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { hint } from "../ui/feedback.js";
-import { count, dotted } from "../ui/format.js";
+import { count, dotted, figure } from "../ui/format.js";
 import { badge, rowText } from "../ui/rows.js";
 import { memoryCard, messageCard, tokenFigures } from "./cards.js";
 import { readMemories } from "./memories.js";
@@ -59,9 +59,9 @@ function section(title, content) {
 
 /** @param {Wire.Step} step */
 function stepRow({ type, outcome, milliseconds, provider, model, usage, name = "", arguments: input, result }) {
-  const tokens = usage && outcome === "ok" && `${usage.inputTokens} in, ${usage.cachedInputTokens} cached, ${usage.outputTokens} out`;
+  const tokens = usage && outcome === "ok" && `${figure(usage.inputTokens)} in, ${figure(usage.cachedInputTokens)} cached, ${figure(usage.outputTokens)} out`;
   return el("li", {},
-    rowText(type === "tool" ? name : `${provider}/${model}`, dotted(`${milliseconds.toLocaleString("en")} ms`, tokens)),
+    rowText(type === "tool" ? name : `${provider}/${model}`, dotted(`${figure(milliseconds)} ms`, tokens)),
     badge(outcome === "ok" ? "ready" : "failed", outcome.replaceAll("_", " ")),
     result && toolDetails("Arguments and result", `${JSON.stringify(input)}\n\n${result}`));
 }

@@ -48,7 +48,7 @@ export async function panelPage({ id, account, signal, go }) {
   const showResults = async () => {
     /** @type {Wire.Panel} */
     const current = await read(address, signal);
-    const cards = current.messages.flatMap(({ metadata }) => (metadata ? [resultCard(metadata.outputData)] : []));
+    const cards = current.messages.flatMap(({ metadata }) => (metadata ? [resultCard(metadata.outputData, current)] : []));
     fill(results, cards.reverse(), current.messageCount > current.messages.length && hint("Earlier questions are in the CSV export."));
     return current;
   };

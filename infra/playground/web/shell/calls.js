@@ -6,16 +6,25 @@ import { load } from "../saved.js";
 import { copyButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
+import { hint } from "../ui/feedback.js";
 
 /** @import { Entry } from "../api/log.js" */
 
 export function openCalls() {
   const dialog = openDialog("API calls",
-    el("div", { class: "calls-intro" },
-      el("p", { class: "hint" }, "What this page has sent, newest first. The commands read your key from ", el("code", {}, `$${KEY_VARIABLE}`), "."),
-      copyButton("Copy the line that sets it", `export ${KEY_VARIABLE}=${shellQuote(load("key"))}`, true)),
+    keyHint("What this page has sent, newest first. The commands read"),
     el("ul", { class: "calls" }, recentCalls().map(row)));
   dialog.classList.add("wide");
+}
+
+/**
+ * Says where a command finds the key, and offers to copy the line that puts it there.
+ * @param {string} start of the sentence
+ */
+export function keyHint(start) {
+  return el("div", { class: "key-hint" },
+    hint(`${start} your key from `, el("code", {}, `$${KEY_VARIABLE}`), "."),
+    copyButton("Copy the line that sets it", `export ${KEY_VARIABLE}=${shellQuote(load("key"))}`, true));
 }
 
 /** @param {Entry} entry */
@@ -38,5 +47,5 @@ function row(entry) {
  * @param {string} url
  */
 function shortPath(url) {
-  return new URL(url).pathname.replace("/api/v1", "").replace(/[\da-f-]{32,}/g, "…");
+  return new URL(url).pathname.replace("/api/v1", "").replace(/(msg_)?[\da-f-]{32,}/g, "…");
 }

@@ -3,6 +3,7 @@
 import { call, path } from "../api/client.js";
 import { asCurl } from "../api/curl.js";
 import { answer, question, toolDetails } from "../chat/messages.js";
+import { keyHint } from "../shell/calls.js";
 import { header } from "../shell/header.js";
 import { button, codeBlock, iconButton } from "../ui/controls.js";
 import { askToDelete, askToRename } from "../ui/dialog.js";
@@ -29,7 +30,7 @@ function nameOf(thread) {
  */
 function example(address, body) {
   const command = asCurl({ method: "POST", url: location.origin + address, headers: { "Content-Type": "application/json" }, json: JSON.stringify(body) });
-  return codeBlock(command, "shell", "Copy as curl");
+  return [codeBlock(command, "shell", "Copy as curl"), keyHint("It reads")];
 }
 
 /**
@@ -45,7 +46,7 @@ export async function threadsPage({ signal }) {
   const content = threads.length > 0
     ? el("ul", { class: "rows", "aria-label": "Threads" }, threads.map(row))
     : emptyState(icon("thread"), "No threads yet", "Clients of the Cortex API keep their conversations in threads. This makes one:",
-      example(THREADS, { origin_application: "playground" }));
+      ...example(THREADS, { origin_application: "playground" }));
   return {
     title: "Threads",
     header: header({ title: "Threads", subtitle: "Conversations of the Cortex API" }),
@@ -105,7 +106,7 @@ export async function threadPage({ id, signal, go }) {
 function emptyThread(thread) {
   const messages = [{ role: "user", content: [{ type: "text", text: "Hello!" }] }];
   return emptyState(icon("thread"), "No messages yet", "Messages enter a thread through a run:",
-    example("/api/v2/cortex/agent:run", { thread_id: thread.thread_id, parent_message_id: 0, messages }));
+    ...example("/api/v2/cortex/agent:run", { thread_id: thread.thread_id, parent_message_id: 0, messages }));
 }
 
 /**

@@ -1,11 +1,16 @@
 // Words for numbers and times.
 
+/** @param {number} number */
+export function figure(number) {
+  return number.toLocaleString("en");
+}
+
 /**
  * @param {number} number
  * @param {string} noun takes an s in the plural
  */
 export function count(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+  return `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /**
