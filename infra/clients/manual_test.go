@@ -32,6 +32,7 @@ func TestTheManualsShellExamplesWork(t *testing.T) {
 	for _, page := range []string{
 		"README.md", "docs/api.md", "docs/tools.md", "docs/attachments.md", "docs/knowledge.md", "docs/accounts.md", "docs/erasure.md",
 		"docs/runs.md", "docs/clients.md", "docs/end-users.md", "docs/memories.md", "docs/threads.md", "docs/panels.md",
+		"infra/clients/testdata/first-manual.md",
 	} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile(filepath.Join("..", "..", page))
