@@ -3,7 +3,6 @@ package e2e
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -95,14 +94,6 @@ func TestAnErasureTakesOnlyTheEndUsersScratch(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
 	spark := s.admin.newSpark(nil)
-	scratch := func() (names []string) {
-		for name := range s.stored() {
-			if strings.HasPrefix(name, "scratch#") || strings.HasPrefix(name, "tmp/") {
-				names = append(names, name)
-			}
-		}
-		return names
-	}
 	// The model reads the file with an internal tool, and then pauses on the caller's.
 	pause := func(endUser any, path string) {
 		s.model.Script(
@@ -117,7 +108,7 @@ func TestAnErasureTakesOnlyTheEndUsersScratch(t *testing.T) {
 		s.admin.uploadFile([]byte("kept"), object{"name": "a.txt", "path": path, "endUserId": endUser})
 		pause(endUser, path)
 	}
-	others := scratch()
+	others := s.scratch()
 	require.NotEmpty(t, others)
 	for _, endUser := range []any{nil, "ann"} {
 		s.admin.uploadFor("ann", planted)
@@ -127,7 +118,7 @@ func TestAnErasureTakesOnlyTheEndUsersScratch(t *testing.T) {
 	s.admin.delete("/api/v1/end-users/ann").expect(http.StatusAccepted)
 	s.settleLater()
 
-	assert.ElementsMatch(t, others, scratch())
+	assert.ElementsMatch(t, others, s.scratch())
 	assert.Empty(t, s.storedWith(planted))
 }
 

@@ -245,3 +245,21 @@ func EndUserScratchPrefix(accountID string, endUser EndUserRef) string {
 	}
 	return ScratchPrefix(accountID) + "end-users/" + string(endUser) + "/"
 }
+
+// ownedScratchPrefix is where scratch rows keep their objects. An account's own
+// are apart from format 1's, of which nothing says whose they are.
+func ownedScratchPrefix(accountID string, endUser EndUserRef) string {
+	if endUser == "" {
+		return ScratchPrefix(accountID) + "account/"
+	}
+	return EndUserScratchPrefix(accountID, endUser)
+}
+
+// format1ScratchPrefixes hold the objects of format 1's scratch rows.
+func format1ScratchPrefixes(accountID string) []string {
+	return convert([]string{"bodies/", "files/", "uploads/"}, func(folder string) string { return ScratchPrefix(accountID) + folder })
+}
+
+func format1CachedUploadPrefix(accountID, uploadID string) string {
+	return ScratchPrefix(accountID) + "uploads/" + uploadID + "/"
+}

@@ -85,18 +85,14 @@ func (s *Store) PurgeSpark(ctx context.Context, id string) error {
 }
 
 // PurgeScratch removes what stateless calls have left behind of one end user's.
+// What format 1 left may be anyone's, so that goes too.
 func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndUserRef) error {
-	scratch := scratchOf(accountID)
-	for item, err := range s.each(ctx, scratch.query()) {
+	for item, err := range s.each(ctx, scratchOf(accountID).query()) {
 		if err != nil {
 			return err
 		}
 		row, err := decodeBytes[scratchRow](item.Data)
-		if err != nil || row.EndUsers == nil {
-			// Nothing says whose this row and its objects are.
-			return s.deleteAll(ctx, []string{scratch.partition}, []string{ScratchPrefix(accountID)})
-		}
-		if !slices.Contains(row.EndUsers, endUser) {
+		if err == nil && row.EndUsers != nil && !slices.Contains(row.EndUsers, endUser) {
 			continue
 		}
 		if row.Spilled != "" {
@@ -108,7 +104,7 @@ func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndU
 			return err
 		}
 	}
-	return s.deleteAll(ctx, nil, []string{EndUserScratchPrefix(accountID, endUser)})
+	return s.deleteAll(ctx, nil, append(format1ScratchPrefixes(accountID), EndUserScratchPrefix(accountID, endUser)))
 }
 
 // Scrub makes deleted rows unreadable in the table's own files, where it has any.

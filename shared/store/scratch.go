@@ -18,7 +18,7 @@ const scratchLifetime = 24 * time.Hour
 type scratchRow struct {
 	Body    []byte `json:"body,omitzero"`
 	Spilled string `json:"spilled,omitzero"`
-	// EndUsers are those whose data the row may hold. It is nil only in a legacy row, which may hold anyone's.
+	// EndUsers are those whose data the row may hold. It is nil only in a row of format 1, which may hold anyone's.
 	EndUsers []EndUserRef `json:"endUsers,omitzero"`
 }
 
@@ -32,7 +32,7 @@ func (s *Store) putScratch(ctx context.Context, accountID, name string, value an
 		}
 	}
 	if len(row.Body) > maxInlineBytes {
-		key, err := s.spill(ctx, EndUserScratchPrefix(accountID, cmp.Or(row.EndUsers...)), row.Body)
+		key, err := s.spill(ctx, ownedScratchPrefix(accountID, cmp.Or(row.EndUsers...)), row.Body)
 		if err != nil {
 			return err
 		}

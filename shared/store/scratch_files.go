@@ -30,13 +30,13 @@ func tombstoneKey(accountID, uploadID string) table.Key {
 // an upload or, for nil, of the links that an end user's turns name.
 func CachedFilePrefix(accountID, endUserID string, from *Upload) string {
 	if from == nil {
-		return EndUserScratchPrefix(accountID, RefOfEndUser(endUserID)) + "files/"
+		return ownedScratchPrefix(accountID, RefOfEndUser(endUserID)) + "files/"
 	}
 	return cachedUploadPrefix(accountID, RefOfEndUser(from.EndUserID), from.ID)
 }
 
 func cachedUploadPrefix(accountID string, owner EndUserRef, uploadID string) string {
-	return EndUserScratchPrefix(accountID, owner) + "uploads/" + uploadID + "/"
+	return ownedScratchPrefix(accountID, owner) + "uploads/" + uploadID + "/"
 }
 
 // CacheFile keeps the outcome of reading a file for a day. file has no Ref and no

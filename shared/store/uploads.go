@@ -176,14 +176,17 @@ func (s *Store) DeleteUploadRow(ctx context.Context, accountID, id string) error
 // PurgeUpload removes all that is left of an upload, and does nothing while its root row exists.
 func (s *Store) PurgeUpload(ctx context.Context, accountID string, endUser EndUserRef, id string) error {
 	items, err := s.table.Get(ctx, accountUploads(accountID).key(id), tombstoneKey(accountID, id))
-	if err == nil && items[0] != nil {
-		return nil
-	}
-	if err == nil && items[1] != nil {
-		err = s.bucket.DeletePrefix(ctx, cachedUploadPrefix(accountID, endUser, id))
-	}
 	if err != nil {
 		return domain.StorageFailed(err)
+	}
+	root, tombstone := items[0], items[1]
+	if root != nil {
+		return nil
+	}
+	if tombstone != nil {
+		if err := s.deleteAll(ctx, nil, []string{cachedUploadPrefix(accountID, endUser, id), format1CachedUploadPrefix(accountID, id)}); err != nil {
+			return err
+		}
 	}
 	return s.PurgeUploadBytes(ctx, accountID, endUser, id)
 }
