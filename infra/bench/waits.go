@@ -75,7 +75,11 @@ func (b *bench) waits(ctx context.Context) (err error) {
 		b.addWaits(t, route.name+", before the model", slices.Min(before), route.before)
 		b.addWaits(t, route.name+", after the model", slices.Min(after), route.after)
 	}
-	b.report.publish("waits", t)
+	cancels, err := b.cancels(ctx)
+	if err != nil {
+		return err
+	}
+	b.report.publish("waits", t, cancels)
 	return nil
 }
 
