@@ -3,6 +3,7 @@ package conversation
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -40,6 +41,22 @@ func (*forgetTool) Definition() domain.Tool {
 // folded lets words match whatever their case and spacing.
 func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
+// shortWords matches what is short enough to be part of an unrelated word, in a script that parts words by spaces.
+var shortWords = regexp.MustCompile(`^[\p{Ll}\d]{1,6}$`)
+
+// holdsWords tests texts for folded words. A short word must stand alone, but for an
+// ending: "cat" is in "cats", and not in "education". Anything else may be in a compound.
+func holdsWords(words string) func(text string) bool {
+	if !shortWords.MatchString(words) {
+		return func(text string) bool { return strings.Contains(folded(text), words) }
+	}
+	alone := regexp.MustCompile(`(^|[^\p{Ll}\d])` + words + `\p{Ll}{0,2}($|[^\p{Ll}\d])`) // words has only letters and digits
+	return func(text string) bool {
+		text = folded(text)
+		return strings.Contains(text, words) && alone.MatchString(text)
+	}
+}
+
 func (t *forgetTool) Call(ctx context.Context, data []byte, _ int) (generate.ToolOutput, error) {
 	var arguments struct {
 		Words string `json:"words"`
@@ -47,8 +64,7 @@ func (t *forgetTool) Call(ctx context.Context, data []byte, _ int) (generate.Too
 	if json.Unmarshal(data, &arguments) != nil || folded(arguments.Words) == "" {
 		return generate.ToolOutput{}, domain.Invalidf("words is required")
 	}
-	words := folded(arguments.Words)
-	holds := func(text string) bool { return strings.Contains(folded(text), words) }
+	holds := holdsWords(folded(arguments.Words))
 	older, err := t.olderMessages(ctx, holds)
 	if err != nil {
 		return generate.ToolOutput{}, err
