@@ -83,3 +83,14 @@ func TestACallerIsToldTheScopeOfItsKey(t *testing.T) {
 	assert.Equal(t, "full", s.admin.get("/api/v1/auth/me").text("data.scope"))
 	assert.Equal(t, "chat", narrow.get("/api/v1/auth/me").text("data.scope"))
 }
+
+func TestAPreviewRefusesTheParentThatASendWould(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	chat := s.admin.newChat(s.admin.newSpark(nil), nil)
+	s.admin.say(chat, "Hello")
+	draft := object{"content": "Hi", "parentMessageId": s.admin.history(chat)[0].Get("id").Str}
+	for _, route := range []string{"/messages", "/context"} {
+		s.admin.post(chat+route, draft).refuses(http.StatusBadRequest, "parentMessageId must be an assistant message")
+	}
+}
