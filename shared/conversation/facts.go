@@ -12,7 +12,6 @@ import (
 
 	"parley/shared/domain"
 	"parley/shared/generate"
-	"parley/shared/llm"
 	"parley/shared/metering"
 	"parley/shared/queue"
 	"parley/shared/search"
@@ -200,17 +199,9 @@ func (s summarizer) findPairs(ctx context.Context, meter *metering.Meter, made, 
 	if err != nil {
 		return nil, err
 	}
-	if err := s.store.CheckCurrent(ctx, s.conversation); err != nil {
-		return nil, err
-	}
 	input := generate.Material("known facts", numbered(known)) + generate.Material("new facts", numbered(made))
-	response, err := meter.Generate(ctx, llm.Request{
-		Options:  domain.Options{Model: model, Format: &domain.Format{Name: "pairs", Schema: []byte(replaceSchema)}},
-		System:   []string{replaceInstructions},
-		Messages: []domain.Message{domain.TextMessage(domain.RoleUser, input+"Which known facts do the new ones replace?")},
-		Light:    true,
-		NoCache:  true,
-	})
+	format := &domain.Format{Name: "pairs", Schema: []byte(replaceSchema)}
+	response, err := s.callModel(ctx, meter, model, replaceInstructions, input+"Which known facts do the new ones replace?", format)
 	if err != nil {
 		return nil, err
 	}
