@@ -110,3 +110,17 @@ func TestBadMetadataAndFiltersAreRefused(t *testing.T) {
 	books.post(books.path, object{"text": "a", "metadata": object{"": "x"}}).refuses(http.StatusBadRequest, "metadata")
 	books.post(books.path+"/search", object{"query": "a", "filter": object{"": "x"}}).refuses(http.StatusBadRequest, "filter")
 }
+
+func TestATextSentAgainWithItsExternalIDIsKeptOnce(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	books := s.admin.newLibrary()
+	for _, tries := range []int{2, 1} {
+		for range tries {
+			books.post(books.path, object{"text": refundFact, "externalId": "text-1"}).expect(http.StatusAccepted)
+		}
+		s.settle()
+		assert.Len(t, books.list(books.path), 1)
+		assert.Equal(t, []string{refundFact}, books.found("refunds"))
+	}
+}

@@ -101,7 +101,7 @@ func (s *Service) readAndStore(ctx context.Context, meter *metering.Meter, scope
 	}
 	result.file.MediaType = document.MediaType
 
-	if err := s.transcribe(reading, meter, &document); err != nil {
+	if err := s.transcribe(reading, meter, &document, isQuotaExceeded); err != nil {
 		if document.Picture == nil {
 			return err
 		}

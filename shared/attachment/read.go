@@ -19,11 +19,27 @@ import (
 // a web page has no screenshot. A file that outlasts ctx gives an error that
 // wraps context.DeadlineExceeded.
 func (s *Service) Read(ctx context.Context, meter *metering.Meter, ref domain.FileRef) (extract.Document, error) {
-	return s.ReadKeeping(ctx, meter, ref, func(extract.File) error { return nil })
+	return s.read(ctx, meter, ref, func(extract.File) error { return nil }, isQuotaExceeded)
 }
 
-// ReadKeeping is Read, but first gives keep the very bytes that it will read.
+// ReadKeeping is Read for what is kept for good. It first gives keep the very bytes
+// that it will read, and it fails rather than lose a page to the vision model's outage.
 func (s *Service) ReadKeeping(ctx context.Context, meter *metering.Meter, ref domain.FileRef, keep func(extract.File) error) (extract.Document, error) {
+	return s.read(ctx, meter, ref, keep, isWorthRetrying)
+}
+
+// ReadFile is ReadKeeping for bytes that are at hand.
+func (s *Service) ReadFile(ctx context.Context, meter *metering.Meter, file extract.File) (extract.Document, error) {
+	document, err := s.extractor.Extract(ctx, file)
+	if err == nil {
+		err = s.transcribe(ctx, meter, &document, isWorthRetrying)
+	}
+	return document, err
+}
+
+func (s *Service) read(
+	ctx context.Context, meter *metering.Meter, ref domain.FileRef, keep func(extract.File) error, isFatal func(error) bool,
+) (extract.Document, error) {
 	source, err := s.open(ctx, meter.AccountID, Scope{}, ref)
 	defer source.release()
 	if err == nil {
@@ -34,22 +50,13 @@ func (s *Service) ReadKeeping(ctx context.Context, meter *metering.Meter, ref do
 	}
 	document, err := s.parse(ctx, source)
 	source.release()
+	if err == nil {
+		err = s.transcribe(ctx, meter, &document, isFatal)
+	}
 	if err != nil {
 		return extract.Document{}, err
 	}
-	if err := s.transcribe(ctx, meter, &document); err != nil {
-		return extract.Document{}, err
-	}
 	return document, nil
-}
-
-// ReadFile is Read for bytes that are at hand.
-func (s *Service) ReadFile(ctx context.Context, meter *metering.Meter, file extract.File) (extract.Document, error) {
-	document, err := s.extractor.Extract(ctx, file)
-	if err == nil {
-		err = s.transcribe(ctx, meter, &document)
-	}
-	return document, err
 }
 
 // source is a file as it is now.

@@ -120,13 +120,17 @@ func (r *rig) Extract(_ context.Context, file extract.File) (extract.Document, e
 	return document, nil
 }
 
-// Generate reads a picture's bytes as its words, but for "blurred", "fatal" and "slow".
+// Generate reads a picture's bytes as its words, but for those that name a failure.
 func (r *rig) Generate(ctx context.Context, request llm.Request) (llm.Response, error) {
 	r.looks.Add(1)
 	words := strings.TrimPrefix(string(request.Messages[0].Parts[0].Image.Bytes), pngStart)
 	switch words {
 	case "blurred":
 		return llm.Response{}, domain.Errorf(domain.CodeProviderRefused, "The model refused the image")
+	case "down":
+		return llm.Response{}, domain.Errorf(domain.CodeProviderFailed, "The provider is down")
+	case "filtered":
+		return llm.Response{Finish: domain.FinishFiltered}, nil
 	case "fatal":
 		panic("a vendor's SDK broke")
 	case "slow":

@@ -30,10 +30,18 @@ const (
 	cutShort   = "[The transcription ends early]"
 )
 
+// isQuotaExceeded holds for a page that a higher limit would have read, so the rest must not pass for the whole.
+func isQuotaExceeded(err error) bool { return domain.HasCode(err, domain.CodeQuotaExceeded) }
+
+// isWorthRetrying also holds for a page that an outage cost, for a caller who can try again.
+func isWorthRetrying(err error) bool {
+	return isQuotaExceeded(err) || llm.IsProviderFault(err) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // transcribe puts the words of an image, or of scanned pages, in the pages' Text.
 // A scanned page that fails says so in its text. The error is for a document of
-// which nothing could be read.
-func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, document *extract.Document) error {
+// which nothing could be read, or with a page whose failure isFatal holds for.
+func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, document *extract.Document, isFatal func(error) bool) error {
 	if document.Picture != nil {
 		text, err := look(ctx, meter, *document.Picture, imageTask)
 		document.Pages = []extract.Page{{Text: text}}
@@ -57,8 +65,7 @@ func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, documen
 	}
 	hasText := false
 	for i, page := range document.Pages {
-		// With a higher limit the page could be read, so the rest must not pass for the whole.
-		if domain.HasCode(failures[i], domain.CodeQuotaExceeded) {
+		if isFatal(failures[i]) {
 			return unread("The scanned pages", failures[i])
 		}
 		hasText = hasText || strings.TrimSpace(page.Text) != ""
@@ -109,10 +116,11 @@ func look(ctx context.Context, meter *metering.Meter, picture extract.Picture, t
 	}
 	image := domain.ImageData(picture)
 	response, err := meter.Generate(ctx, llm.Request{
-		Options:  domain.Options{Model: model},
-		System:   []string{transcriberRole},
-		Messages: []domain.Message{{Role: domain.RoleUser, Parts: []domain.Part{{Image: &image}, {Text: task}}}},
-		Light:    true,
+		Options:   domain.Options{Model: model},
+		Fallbacks: meter.VisionFallbacks(),
+		System:    []string{transcriberRole},
+		Messages:  []domain.Message{{Role: domain.RoleUser, Parts: []domain.Part{{Image: &image}, {Text: task}}}},
+		Light:     true,
 	})
 	if err != nil {
 		return "", errors.Join(err, ctx.Err())
@@ -120,7 +128,8 @@ func look(ctx context.Context, meter *metering.Meter, picture extract.Picture, t
 	text := strings.TrimSpace(response.Message.Text())
 	switch {
 	case text == "":
-		return "", domain.Errorf(domain.CodeProviderFailed, "The vision model gave no text")
+		// The router has retried an empty reply, so this one was filtered or ran out of tokens.
+		return "", domain.Errorf(domain.CodeProviderRefused, "The vision model gave no text")
 	case response.Finish != domain.FinishStop:
 		return text + "\n\n" + cutShort, nil
 	}

@@ -28,6 +28,14 @@ func (r *Router) DefaultFallbacks(model domain.Model) []domain.Model {
 	return others
 }
 
+// VisionFallbacks is DefaultFallbacks for VisionModel, with each provider's cheap model.
+func (r *Router) VisionFallbacks() []domain.Model {
+	return domain.Map(r.DefaultFallbacks(r.vision), func(model domain.Model) domain.Model {
+		known, _ := vendorNamed(model.Provider)
+		return domain.Model{Provider: known.name, Name: known.cheap}
+	})
+}
+
 func (r *Router) chooseFallbacks(settings config.Settings) {
 	isPublic := map[string]bool{
 		domain.OpenAI:    settings.OpenAIBaseURL == "" && !r.compatible,
