@@ -3,7 +3,12 @@ package reader
 import (
 	"slices"
 	"strings"
+
+	"parley/shared/domain"
 )
+
+// unconvertedNote stands for a page or a document that a program has put in whole, and that Word converts on opening.
+const unconvertedNote = "[A part of this document was not read; open the file in Word and save it again]"
 
 // wordFile reads a DOCX file as it would look with every tracked change accepted.
 type wordFile struct {
@@ -19,7 +24,11 @@ func readDOCX(file *office, main string) string {
 	file.read(file.optional(targetOf(related, "styles")), word.readStyles)
 	file.read(file.optional(targetOf(related, "numbering")), word.lists.read)
 
-	sections := []string{word.margins(related, "header"), word.partText(main)}
+	header, body := word.margins(related, "header"), word.partText(main)
+	if strings.HasPrefix(body, unconvertedNote) && strings.TrimSpace(strings.ReplaceAll(body, unconvertedNote, "")) == "" {
+		file.fail(domain.Invalidf("The document's content is in a form that Word has yet to convert; open it in Word and save it again"))
+	}
+	sections := []string{header, body}
 	for _, kind := range []string{"footnote", "endnote", "comment"} {
 		sections = append(sections, word.notes(file.optional(targetOf(related, kind+"s")), kind)...)
 	}
@@ -108,6 +117,9 @@ func (w *wordFile) readBlock(child element, into *flow) {
 		w.readTable(child, into)
 	case "oMathPara", "oMath":
 		into.add(block{text: w.file.equation(child)})
+	case "altChunk":
+		w.file.charge(len(unconvertedNote))
+		into.add(block{text: unconvertedNote})
 	}
 }
 

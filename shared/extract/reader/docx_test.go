@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"parley/shared/domain"
+	"parley/shared/extract"
 	"parley/shared/extract/sample"
 )
 
@@ -146,4 +147,10 @@ func FuzzDOCX(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, styles, numbering string) {
 		checkOfficeFile(t, sample.DOCX(body, map[string]string{"styles": styles, "numbering": numbering}))
 	})
+}
+
+func TestContentThatWordHasYetToConvertIsNotLeftOutInSilence(t *testing.T) {
+	const chunk = `<w:altChunk id="html"/>`
+	assert.Equal(t, lines("Before", "", unconvertedNote, "", "After"), textOf(t, "a.docx", sample.DOCX(p("Before")+chunk+p("After"), nil)))
+	assert.Contains(t, refusalOf(t, New(), extract.File{Bytes: sample.DOCX(chunk+chunk+"<w:p/>", nil)}), "open it in Word and save it again")
 }

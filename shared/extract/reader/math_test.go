@@ -109,3 +109,10 @@ func FuzzHTML(f *testing.F) {
 		}
 	})
 }
+
+func TestAPageIsNoFormulaForMentioningMathJaxInAClass(t *testing.T) {
+	for _, class := range []string{"hasMathJax", "post no-MathJax", "MathJax-enabled"} {
+		page := `<html><body><div class="` + class + `"><p>The area is <math><mi>a</mi></math> at most.</p></div></body></html>`
+		assert.Equal(t, "The area is $a$ at most.", textOf(t, "a.html", []byte(page)), class)
+	}
+}

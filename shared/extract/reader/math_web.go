@@ -68,9 +68,17 @@ func isTeXScript(node *html.Node) bool {
 	return node.Data == "script" && strings.HasPrefix(dom.GetAttribute(node, "type"), "math/tex")
 }
 
+// isMathJaxCopy goes by MathJax's own classes, since a site may put one such as hasMathJax on a whole article.
 func isMathJaxCopy(node *html.Node) bool {
-	class := dom.GetAttribute(node, "class")
-	return node.Data != "mjx-container" && (strings.Contains(class, "MathJax") || strings.Contains(class, "MJXc-display"))
+	if node.Data == "mjx-container" {
+		return false
+	}
+	for class := range strings.FieldsSeq(dom.GetAttribute(node, "class")) {
+		if class == "MathJax" || class == "MJXc-display" || strings.HasPrefix(class, "MathJax_") {
+			return true
+		}
+	}
+	return false
 }
 
 func hasClass(node *html.Node, name string) bool {
