@@ -98,9 +98,9 @@ func (a *app) searchCommand() *cobra.Command {
 	var pairs []string
 	short := "Find the passages that bear on a question, best first"
 	command := a.command("search SPARK QUERY...", short, cobra.MinimumNArgs(2), func(ctx context.Context, args []string) error {
-		filter, err := pairsOf("--filter", pairs)
+		filter, err := pairsOf(pairs)
 		if err != nil {
-			return err
+			return usagef("--filter: %w", err)
 		}
 		body := client.Object{"query": strings.Join(args[1:], " "), "limit": limit}
 		if len(filter) > 0 {

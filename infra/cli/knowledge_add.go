@@ -55,9 +55,9 @@ are left out, and all but these:
 }
 
 func (a *app) planAddition(ctx context.Context, spark string, arguments []string, given addition) ([]change, error) {
-	metadata, err := pairsOf("--metadata", given.metadata)
+	metadata, err := pairsOf(given.metadata)
 	if err != nil {
-		return nil, err
+		return nil, usagef("--metadata: %w", err)
 	}
 	listings, sources, err := a.gather(ctx, arguments)
 	switch {
@@ -82,19 +82,6 @@ func (a *app) planAddition(ctx context.Context, spark string, arguments []string
 		changes = append(changes, a.prunings(listings, unlisted)...)
 	}
 	return changes, err
-}
-
-// pairsOf reads the values of a flag that takes KEY=VALUE.
-func pairsOf(flag string, values []string) (map[string]string, error) {
-	pairs := map[string]string{}
-	for _, pair := range values {
-		key, value, isPair := strings.Cut(pair, "=")
-		if _, isRepeated := pairs[key]; !isPair || isRepeated {
-			return nil, usagef("%s takes KEY=VALUE, with each key once, and not %q", flag, pair)
-		}
-		pairs[key] = value
-	}
-	return pairs, nil
 }
 
 func isLink(argument string) bool {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,16 +15,26 @@ import (
 // listing is what one argument of "knowledge add" gives.
 type listing struct {
 	// name is a folder's or a sitemap's, and empty for a single item.
-	name    string
+	name string
+	// folder is where that folder is on this machine.
+	folder  string
 	sources []source
 	// isDoubtful is set when a part of a sitemap is empty, as it may be during a site's outage.
 	isDoubtful bool
 }
 
-// gave reports whether an item came from the listing, now or earlier.
-func (l listing) gave(item knowledgeapi.Item) bool {
-	isWithin := item.Path != nil && strings.HasPrefix(orEmpty(item.ExternalID), l.name+"/")
-	return l.name != "" && (orEmpty(item.Collection) == l.name || isWithin)
+// hasLost reports whether an item that the listing lacks has gone from it. One that was
+// added by another argument may still be in the folder, as a file that a folder does not give.
+func (l listing) hasLost(item knowledgeapi.Item) bool {
+	if l.name != "" && orEmpty(item.Collection) == l.name {
+		return true
+	}
+	within, isWithin := strings.CutPrefix(orEmpty(item.ExternalID), l.name+"/")
+	if l.folder == "" || item.Path == nil || !isWithin {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(l.folder, within))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (a *app) list(ctx context.Context, argument string) (listing, error) {
@@ -48,7 +59,7 @@ func (a *app) list(ctx context.Context, argument string) (listing, error) {
 	found := listing{sources: files}
 	if info, statErr := os.Stat(argument); err == nil && statErr == nil && info.IsDir() {
 		found.name, err = externalName(argument)
-		found.name = filepath.ToSlash(found.name)
+		found.name, found.folder = filepath.ToSlash(found.name), argument
 	}
 	if err != nil {
 		return found, usageError{err}
@@ -74,11 +85,11 @@ func (a *app) gather(ctx context.Context, arguments []string) (listings []listin
 	return listings, sources, nil
 }
 
-// prunings deletes those of the items that one of the listings gave earlier.
+// prunings deletes those of the items that have gone from one of the listings.
 func (a *app) prunings(listings []listing, unlisted []knowledgeapi.Item) []change {
 	var changes []change
 	for _, item := range unlisted {
-		at := slices.IndexFunc(listings, func(found listing) bool { return found.gave(item) })
+		at := slices.IndexFunc(listings, func(found listing) bool { return found.hasLost(item) })
 		switch {
 		case at < 0:
 		case listings[at].isDoubtful:

@@ -69,8 +69,9 @@ func (s source) isHeldBy(item knowledgeapi.Item) bool {
 	isNamedAlike := held.ExternalID == s.ExternalID && held.URL == s.URL && held.Description == s.Description && cmp.Or(s.Title, held.Title) == held.Title
 	// Within a folder of any other name, an item's external id shows where it came from.
 	isTraceable := s.Collection != "." || held.Collection == s.Collection
+	isReadAlike := s.open == nil || s.mediaType == "" || s.mediaType == orEmpty(item.Type)
 	return item.Status == domain.ItemReady && s.link == "" && orEmpty(item.SHA256) == s.digest &&
-		isNamedAlike && isTraceable && maps.Equal(held.Metadata, s.Metadata)
+		isNamedAlike && isTraceable && isReadAlike && maps.Equal(held.Metadata, s.Metadata)
 }
 
 // The actions of a change.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"net/http"
 	"net/url"
@@ -98,13 +99,19 @@ func parsePairs(text string) (any, error) {
 	if text == "" {
 		return nil, nil
 	}
+	return pairsOf(strings.Split(text, ","))
+}
+
+// pairsOf reads the values of a flag that takes KEY=VALUE.
+func pairsOf(values []string) (map[string]string, error) {
 	pairs := map[string]string{}
-	for pair := range strings.SplitSeq(text, ",") {
-		name, value, hasValue := strings.Cut(pair, "=")
-		if !hasValue {
-			return nil, errors.New("must be name=value pairs, with commas between them")
+	for _, pair := range values {
+		key, value, isPair := strings.Cut(pair, "=")
+		key = strings.TrimSpace(key)
+		if _, isRepeated := pairs[key]; !isPair || isRepeated {
+			return nil, fmt.Errorf("takes KEY=VALUE, with each key once, and not %q", pair)
 		}
-		pairs[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		pairs[key] = strings.TrimSpace(value)
 	}
 	return pairs, nil
 }

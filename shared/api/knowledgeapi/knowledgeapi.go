@@ -80,6 +80,7 @@ type Item struct {
 	Collection  *string           `json:"collection"`
 	Metadata    map[string]string `json:"metadata"`
 	SHA256      *string           `json:"sha256" doc:"Of the source, in hex. An upload or a link has it once ready."`
+	Type        *string           `json:"type" doc:"The media type that the source was given. An upload or a link has it once ready."`
 	Passages    int               `json:"passages" doc:"How many of the spark's 100,000 passages the item takes, once ready."`
 	CreatedAt   api.Time          `json:"createdAt"`
 }
@@ -100,6 +101,7 @@ func itemOf(stored domain.KnowledgeItem) Item {
 		URL:         api.OrNull(stored.URL),
 		ExternalID:  api.OrNull(stored.ExternalID),
 		SHA256:      api.OrNull(stored.Source.SHA256),
+		Type:        api.OrNull(stored.Source.Type),
 		Passages:    stored.Passages,
 		CreatedAt:   api.Time(stored.CreatedAt),
 	}
