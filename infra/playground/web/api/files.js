@@ -1,6 +1,6 @@
 // Moves files to and from the bucket, by signed links.
 
-import { call, request } from "./client.js";
+import { call, request, withQuery } from "./client.js";
 
 export const MAX_MEGABYTES = 50;
 
@@ -25,6 +25,17 @@ export async function upload(file) {
   const { data: ticket } = await call("POST", "/api/v1/uploads", { body });
   await request(ticket.method, onThisOrigin(ticket.url), { file, headers: ticket.headers, isOpen: true });
   return { name: file.name, path: ticket.path };
+}
+
+/**
+ * Deletes uploads that have served their turn. A chat and a knowledge item keep their own copies, and an
+ * upload would outlast them and their end user's erasure. The user has nothing to do about a failure.
+ * @param {{path?: string}[]} files
+ */
+export async function deleteUploads(files) {
+  for (const { path } of files) {
+    if (path) await call("DELETE", withQuery("/api/v1/uploads", { path })).catch(() => {});
+  }
 }
 
 /** @param {string} link */

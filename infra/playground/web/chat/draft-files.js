@@ -2,7 +2,7 @@
 //
 // They are saved. A reload loses the bytes of those under way, which then show as failed.
 
-import { upload } from "../api/files.js";
+import { deleteUploads, upload } from "../api/files.js";
 import { load, save } from "../saved.js";
 import { messageOf } from "../ui/feedback.js";
 
@@ -46,8 +46,10 @@ export class DraftFiles extends EventTarget {
 
   /** @param {Attachment} attachment */
   remove(attachment) {
-    this.#uploading.delete(attachment);
     this.set(this.all.filter((other) => other !== attachment));
+    const uploaded = this.#uploading.get(attachment) ?? Promise.resolve();
+    this.#uploading.delete(attachment);
+    void uploaded.then(() => deleteUploads([attachment]));
   }
 
   /** @param {Attachment[]} attachments */

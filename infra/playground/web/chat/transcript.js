@@ -1,7 +1,7 @@
 // A chat's messages on screen, and the turn that is under way.
 
 import { ApiError } from "../api/client.js";
-import { uploadAgain } from "../api/files.js";
+import { deleteUploads, uploadAgain } from "../api/files.js";
 import { button, iconButton, submitButton } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { el, keepInPlace, reconcile } from "../ui/dom.js";
@@ -11,7 +11,7 @@ import { attachedFile } from "./attachments.js";
 import { answer, BRANCH_NOTICE, branchSwitch, question, saveEdit, storedAnswer, storedQuestion, toolDetails } from "./messages.js";
 import { ratingButtons } from "./rating.js";
 import { openTrace } from "./trace.js";
-import { followTurn, newTurn, runTurn, savedTurn, saveTurn, withChosenModel } from "./turn.js";
+import { filesOf, followTurn, newTurn, runTurn, savedTurn, saveTurn, withChosenModel } from "./turn.js";
 
 /** @import { Branch } from "./branch.js" */
 /** @import { Draft, OnText, Turn } from "./turn.js" */
@@ -98,6 +98,7 @@ export class Transcript {
       const content = await runTurn(chat.id, turn, this.#showStream(turn), signal);
       await branch.read();
       this.#endTurn();
+      void deleteUploads(filesOf(turn));
       this.#announcer.textContent = content || "The reply is in.";
     } catch (error) {
       if (signal.aborted) return;
@@ -131,7 +132,7 @@ export class Transcript {
    */
   async #takeBack(turn) {
     const { chat, branch, signal, toComposer } = this.#setting;
-    const { content, metadata } = turn.body;
+    const { content } = turn.body;
     const { chosenBy } = branch;
     try {
       await followTurn(chat.id, this.#showStream(turn), signal);
@@ -142,7 +143,9 @@ export class Transcript {
       if (hasArrived) toast("The message had already arrived, and has been answered.");
       else if (turn.action === "edit" && turn.replaces) this.#reopenEditor(turn.replaces, content);
       this.#endTurn();
-      toComposer(hasArrived || turn.action ? undefined : { text: content, files: metadata?.attachedFiles ?? [] });
+      const isGivenBack = !hasArrived && !turn.action;
+      if (!isGivenBack) void deleteUploads(filesOf(turn));
+      toComposer(isGivenBack ? { text: content, files: filesOf(turn) } : undefined);
     } catch (error) {
       if (!signal.aborted) this.#showFailure(turn, error);
     }
@@ -189,8 +192,7 @@ export class Transcript {
    * @param {boolean} hasFailed
    */
   #showTurn(turn, reply, hasFailed) {
-    const files = turn?.body.metadata?.attachedFiles ?? [];
-    const asked = turn ? [question(turn.body.content, files.map((file) => attachedFile(file)))] : [];
+    const asked = turn ? [question(turn.body.content, filesOf(turn).map((file) => attachedFile(file)))] : [];
     this.#current = { turn, hasFailed, nodes: [...asked, answer(this.#setting.sparkName, reply)] };
     this.#render();
     // The transcript is laid out from its end, so this is the bottom.

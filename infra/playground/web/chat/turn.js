@@ -64,6 +64,11 @@ export function withChosenModel(turn) {
   return { ...turn, body: { ...turn.body, provider: provider || undefined, model: model.join("/") || undefined } };
 }
 
+/** @param {Turn} turn */
+export function filesOf({ body }) {
+  return body.metadata?.attachedFiles ?? [];
+}
+
 /**
  * @param {string} chatId
  * @returns {Turn | undefined}

@@ -40,7 +40,10 @@ export class Items {
     this.list = new PagedList({
       address, signal, label: "Knowledge", emptyText: "Nothing here yet. The spark answers from its system prompt alone.",
       row: (/** @type {Wire.Item} */ item) => this.#itemRow(item),
-      onShow: () => void this.#poll(),
+      onShow: () => {
+        queue.release(this.list.entries.filter(({ status }) => status !== "pending"));
+        void this.#poll();
+      },
     });
     const heading = el("div", { class: "section-head" }, el("h2", {}, "Items"), this.list.searchBox("Find by name"));
     this.element = el("div", { class: "items", tabindex: -1 }, heading, this.#uploadList, this.list.element);
@@ -87,6 +90,7 @@ export class Items {
     const address = this.#address + path`/${item.id}`;
     const remove = async () => {
       await call("DELETE", address);
+      this.#queue.release([item]);
       this.#onDelete(item);
       await this.list.refresh();
     };

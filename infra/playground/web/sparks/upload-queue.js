@@ -3,7 +3,7 @@
 // The queue is saved. A reload loses the bytes, but not the word of which files did not get there.
 
 import { call, readAll } from "../api/client.js";
-import { upload } from "../api/files.js";
+import { deleteUploads, upload } from "../api/files.js";
 import { load, save } from "../saved.js";
 import { messageOf, toast } from "../ui/feedback.js";
 
@@ -20,6 +20,8 @@ import { messageOf, toast } from "../ui/feedback.js";
 export class UploadQueue extends EventTarget {
   /** @type {Upload[]} */
   uploads = load("uploads") ?? [];
+  /** @type {Set<string>} the paths of this tab's uploads, which their items need until they have been read */
+  #needed = new Set(load("uploads.needed"));
   #isWorking = false;
 
   constructor() {
@@ -48,6 +50,13 @@ export class UploadQueue extends EventTarget {
   remove(entry) {
     this.uploads = this.uploads.filter((other) => other !== entry);
     this.#changed();
+  }
+
+  /** @param {Wire.Item[]} items that have been read, have failed or are deleted */
+  release(items) {
+    const spent = items.flatMap(({ path }) => (path && this.#needed.delete(path) ? [{ path }] : []));
+    save("uploads.needed", [...this.#needed]);
+    void deleteUploads(spent);
   }
 
   async #work() {
@@ -82,7 +91,10 @@ export class UploadQueue extends EventTarget {
 
   /** @param {Upload} entry */
   async #addItem(entry) {
-    if (entry.file) entry.path ??= (await upload(entry.file)).path;
+    if (entry.file && !entry.path) {
+      entry.path = (await upload(entry.file)).path;
+      save("uploads.needed", [...this.#needed.add(entry.path)]);
+    }
     this.#changed();
     return (await call("POST", entry.address, { body: { path: entry.path } })).data;
   }

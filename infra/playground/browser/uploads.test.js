@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { choose, click, holdRequests, messageBox, model, openChat, pageTest, reply, send, textFile } from "./harness.js";
+import { api, choose, click, holdRequests, messageBox, model, newSpark, openChat, pageTest, reply, send, textFile } from "./harness.js";
 
 pageTest("a message's files go on uploading on another tab, and each failure stays until it is removed", async (page) => {
   await openChat(page, []);
@@ -39,4 +39,23 @@ pageTest("a reload names the files of a message that it cut off, and too many ar
   await send(page, "Read this.");
   await reply(page, "Read.");
   assert.match((await model.asked()).join(), /Better late/);
+});
+
+pageTest("no upload outlasts the message or the knowledge item that it was for", async (page) => {
+  await openChat(page, [], { sparkId: (await newSpark()).id, endUserId: "lee" });
+  await model.script({ text: "Read." }, { text: "Read again." });
+  await choose(page, "Attach files", textFile("spent-sent.txt", "Forty yards."), textFile("spent-removed.txt", "Not this."));
+  await page.getByText("If you sent 2 files").waitFor();
+  await click(page, "Remove spent-removed.txt");
+  await send(page, "Read this.");
+  await click(page, "Regenerate");
+  await reply(page, "Read again.");
+  assert.match((await model.asked())[1], /Forty yards/);
+  await click(page, "Knowledge");
+  await choose(page, "Choose files", textFile("spent-known.txt", "Known."));
+  await page.getByText("Ready").waitFor();
+
+  const left = async () => (await api("GET", "/api/v1/uploads")).data.filter((/** @type {Wire.AttachedFile} */ { name }) => name.startsWith("spent-"));
+  for (let tries = 0; tries < 100 && (await left()).length > 0; tries++) await page.waitForTimeout(100);
+  assert.deepEqual(await left(), []);
 });
