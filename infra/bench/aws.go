@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/md5"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"parley/infra/client"
+	"parley/shared/blob"
 	"parley/shared/queue"
 	"parley/shared/stage"
 	rows "parley/shared/table"
@@ -47,8 +49,9 @@ type awsCall struct {
 	ScanIndexForward             bool
 	Limit                        int
 
-	Queue       queue.Name `json:"QueueUrl"`
-	MessageBody string
+	Queue        queue.Name `json:"QueueUrl"`
+	MessageBody  string
+	DelaySeconds int64
 }
 
 func (a awsStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -58,9 +61,12 @@ func (a awsStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		err = a.serveObject(w, r)
 	}
-	if errors.Is(err, rows.ErrCondition) {
+	switch {
+	case errors.Is(err, rows.ErrCondition):
 		http.Error(w, `{"__type":"ConditionalCheckFailedException"}`, http.StatusBadRequest)
-	} else if err != nil {
+	case errors.Is(err, blob.ErrNotFound):
+		http.Error(w, `<Error><Code>NoSuchKey</Code></Error>`, http.StatusNotFound)
+	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	}
 }
@@ -77,6 +83,14 @@ func (a awsStandIn) serveObject(w http.ResponseWriter, r *http.Request) error {
 			_, err = w.Write(data)
 		}
 		return err
+	case http.MethodPost:
+		var deleted struct {
+			Keys []string `xml:"Object>Key"`
+		}
+		if err := xml.Unmarshal(readBody(r), &deleted); err != nil {
+			return err
+		}
+		return a.Bucket.Delete(r.Context(), deleted.Keys...)
 	}
 	return fmt.Errorf("no stand-in for %s of an object", r.Method)
 }
@@ -102,7 +116,8 @@ func (a awsStandIn) do(ctx context.Context, operation string, in awsCall) (clien
 		if err := json.Unmarshal([]byte(in.MessageBody), &job); err != nil {
 			return nil, err
 		}
-		return client.Object{"MD5OfMessageBody": fmt.Sprintf("%x", md5.Sum([]byte(in.MessageBody)))}, a.Queue.Send(ctx, in.Queue, job, 0)
+		err := a.Queue.Send(ctx, in.Queue, job, time.Duration(in.DelaySeconds)*time.Second)
+		return client.Object{"MD5OfMessageBody": fmt.Sprintf("%x", md5.Sum([]byte(in.MessageBody)))}, err
 	case "GetItem":
 		found, err := a.get(ctx, in.Key)
 		if len(found) == 0 {

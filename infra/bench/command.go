@@ -1,91 +1,193 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+
+	"parley/infra/client"
 )
 
 const (
-	commandRuns = 10
-	// The folder that `parley knowledge add` is given.
-	folderFiles, fileBytes = 100, 10_000
+	commandTours = 5
+	// The usual folder that `parley knowledge add` is given.
+	usualFiles, fileBytes = 10, 10_000
+	// untimedCommands ask AWS, need a real model, or talk to no stage.
+	untimedCommands = "dev doctor setup bootstrap smoke completion help"
 )
 
-// commandLine is one use of the command.
-type commandLine struct {
-	name      string
-	arguments []string
-	// prints is a text that its output must hold.
-	prints string
-	runs   int
+// commandTour runs the command against a stage that a tour has stocked.
+type commandTour struct {
+	*tour
+	bench *bench
 }
 
 // command times the command from exec to exit, against a running `parley dev`.
 func (b *bench) command(ctx context.Context) error {
-	t := newTable("Command", "Median, ms")
 	small := b.inputs(workloads()[0])
 	took, _, err := coldStart(ctx, b.startParley, func(ctx context.Context, s *server) (samples, error) { return small.on(s)(ctx) })
 	if err != nil {
 		return err
 	}
-	t.add("`parley dev`, from an empty folder to its first reply", number(ms(took)))
-
-	notes, export := filepath.Join(b.scratch, "notes"), filepath.Join(b.scratch, "export")
-	if err := b.writeNotes(notes); err != nil {
-		return err
-	}
-	asked := newTicket(shortReply)
-	adding := fmt.Sprintf("`parley knowledge add`, %d files of %d KB", folderFiles, fileBytes/1000)
-	lines := []commandLine{
-		{"`parley --help`", []string{"--help"}, "Usage", commandRuns},
-		{"`parley chat`, one message", []string{"chat", spark, asked.String()}, asked.rest(), commandRuns},
-		{"`parley sparks list`", []string{"sparks", "list"}, spark, commandRuns},
-		{"`parley accounts list`", []string{"accounts", "list", "--json"}, `"id"`, commandRuns},
-		{"`parley keys list`", []string{"keys", "list", "--json"}, `"id"`, commandRuns},
-		{"`parley usage`", []string{"usage"}, chatModel, commandRuns},
-		{adding + ", until ready", []string{"knowledge", "add", spark, notes}, "", 1},
-		{adding + ", unchanged", []string{"knowledge", "add", spark, notes}, "", commandRuns},
-		{"`parley knowledge list`", []string{"knowledge", "list", spark}, "note-99.md", commandRuns},
-		{"`parley sparks export` of those", []string{"sparks", "export", spark, export}, "", 1},
-		{"`parley sparks apply`, unchanged", []string{"sparks", "apply", export}, "", commandRuns},
-	}
-	return withServers(ctx, []starter{b.startParley}, func(servers []*server) error {
-		for _, line := range lines {
-			taken, err := repeat(ctx, 1, line.runs, 0, b.runCommand(servers[0], line))
-			if err != nil {
-				return fmt.Errorf("%s: %w", line.name, err)
-			}
-			t.add(line.name, number(ms(taken.median())))
+	var taken bySize
+	for i, size := range tourSizes() {
+		err := withServers(ctx, []starter{b.startParley}, func(servers []*server) (err error) {
+			taken[i], err = b.newTour(ctx, servers[0], size).repeat(commandTours, func(t *tour) { commandTour{t, b}.runAll() })
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%d×: %w", size, err)
 		}
-		b.report.publish("command", t)
-		return nil
-	})
-}
-
-func (b *bench) writeNotes(folder string) error {
-	err := os.Mkdir(folder, 0o700)
-	for i := 0; err == nil && i < folderFiles; i++ {
-		err = os.WriteFile(filepath.Join(folder, fmt.Sprintf("note-%d.md", i)), []byte(b.prose.text(fileBytes)), 0o600)
 	}
-	return err
+	times := newTable("Median, ms", "Usual", "10×")
+	times.add("`parley dev`, from an empty folder to its first reply", number(ms(took)), "")
+	for _, name := range slices.Sorted(maps.Keys(taken[0])) {
+		words, note, _ := strings.Cut(name, ",")
+		times.add(append([]string{strings.TrimSuffix("`parley "+words+"`,"+note, ",")}, taken.cells(name)...)...)
+	}
+	steepest := newTable("Through", "The command that grows most", "Ratio", "Target")
+	b.addSteepest(steepest, "`parley`", taken)
+	b.report.publish("command", steepest, times)
+	return nil
 }
 
-func (b *bench) runCommand(s *server, line commandLine) call {
-	return func(ctx context.Context) (samples, error) {
-		command, err := b.prepare(ctx, []string{"PARLEY_URL=" + s.api.URL, "PARLEY_KEY=" + key}, b.binary("parley"), line.arguments...)
+// run runs a command whose output must hold a text. In its name, what follows a comma is only a note.
+func (t commandTour) run(text, name string, arguments ...string) (output []byte) {
+	t.time(name, func() (samples, error) {
+		words, _, _ := strings.Cut(name, ",")
+		variables := []string{"PARLEY_URL=" + t.api.URL, "PARLEY_KEY=" + key}
+		command, err := t.bench.prepare(t.ctx, variables, t.bench.binary("parley"), append(strings.Fields(words), arguments...)...)
 		if err != nil {
 			return nil, err
 		}
-		command.Dir = b.scratch
+		command.Dir = t.bench.scratch
 		return timed(func() error {
-			output, err := command.CombinedOutput()
-			if err != nil || !strings.Contains(string(output), line.prints) {
+			if output, err = command.CombinedOutput(); err != nil || !strings.Contains(string(output), text) {
 				return fmt.Errorf("it ended with %s, and printed: %.500s", command.ProcessState, output)
 			}
 			return nil
 		})
+	})
+	return output
+}
+
+// create returns the id of what was made.
+func (t commandTour) create(name string, arguments ...string) string {
+	id := regexp.MustCompile(`"id": ?"([^"]+)"`).FindSubmatch(t.run(`"id"`, name, append(arguments, "--json")...))
+	if id == nil {
+		return ""
 	}
+	return string(id[1])
+}
+
+// requireAll fails if the shell's completion offers a command that has not been timed.
+func (t commandTour) requireAll(parent string) {
+	var offered []byte
+	t.untimed(func() { offered = t.run("", "__complete "+parent, "") })
+	matches := regexp.MustCompile(`(?m)^([a-z-]+)\t`).FindAllSubmatch(offered, -1)
+	if len(matches) == 0 {
+		t.err = cmp.Or(t.err, fmt.Errorf("parley %s is not measured; add it to the tour", parent))
+	}
+	for _, match := range matches {
+		name := strings.TrimSpace(parent + " " + string(match[1]))
+		if t.taken[name] == nil && !slices.Contains(strings.Fields(untimedCommands), name) {
+			t.requireAll(name)
+		}
+	}
+}
+
+func (t commandTour) runAll() {
+	t.run("Usage", "--help")
+	t.runAccounts()
+	t.runSparks()
+	t.runChats()
+	t.runPanels()
+	t.run(chatModel, "usage")
+	t.requireAll("")
+}
+
+func (t commandTour) runAccounts() {
+	t.run("true", "accounts me")
+	made := t.create("keys create", "Bench")
+	t.run(made, "keys list")
+	t.run("Revoked", "keys revoke", made)
+
+	team := t.create("teams create", "Bench")
+	t.join(team)
+	t.run(team, "teams list")
+	t.run("Renamed", "teams update", team, "--name", "Renamed")
+	mate := t.create("accounts create", "Mate", "--team", team)
+	t.run(mate, "accounts list")
+	t.run("Renamed", "accounts update", mate, "--name", "Renamed")
+	t.run("Shared", "sparks share", spark, mate)
+	t.run("not shared", "sparks unshare", spark, mate)
+	t.run("Deleted", "accounts delete", mate, "--yes")
+	t.run("Deleted", "teams delete", team, "--yes")
+}
+
+func (t commandTour) runSparks() {
+	slug := strings.ToLower(rand.Text())
+	notes, export := filepath.Join(t.bench.scratch, slug), filepath.Join(t.bench.scratch, slug+"-export")
+	t.err = cmp.Or(t.err, os.Mkdir(notes, 0o700))
+	for i := range usualFiles * t.size {
+		t.err = cmp.Or(t.err, os.WriteFile(filepath.Join(notes, fmt.Sprintf("note-%d.md", i)), []byte(t.prose.text(fileBytes)), 0o600))
+	}
+	last := fmt.Sprintf("note-%d.md", usualFiles*t.size-1)
+
+	id := t.create("sparks create", "Bench", "--slug", slug, "--prompt", t.text(sparkBytes))
+	t.run(id, "sparks list")
+	t.run(id, "sparks show", slug)
+	t.run("Renamed", "sparks update", slug, "--name", "Renamed")
+	t.run(last, "knowledge add", slug, notes)
+	t.run("unchanged", "knowledge add, unchanged", slug, notes)
+	t.run(last, "knowledge list", slug)
+	t.run("note-", "knowledge search", slug, t.text(smallBytes))
+	t.run("", "sparks export", slug, export)
+	t.run("", "sparks apply, unchanged", export)
+	t.run("Deleted", "knowledge delete", slug, slug+"/"+last)
+	t.run("Deleted", "sparks delete", slug, "--yes")
+	t.run(last, "sparks apply", export)
+	t.untimed(func() { t.remove(sparksPath + "/" + slug) })
+}
+
+func (t commandTour) runChats() {
+	user := rand.Text()
+	friend := t.stockEndUser(user)
+	var chat string
+	t.untimed(func() {
+		chat = t.tour.create(chatsPath, client.Object{"sparkId": spark, "endUserId": user})
+		t.expect("messageIds", http.MethodPost, chatsPath+"/"+chat+"/import", client.Object{"messages": t.history()})
+		t.await(chatsPath+"/"+chat+"/context", `"pending":false`)
+	})
+	asked := newTicket(shortReply)
+	t.run(asked.rest(), "chat", spark, "--resume", chat, t.text(smallBytes)+asked.String())
+	t.run(chatModel, "trace", chat)
+	t.run("up", "feedback list")
+	t.run("expires", "end-users token", append([]string{user}, t.members[:t.size]...)...)
+	t.run("20", "end-users limits", user, "--rate-limit", "20")
+	memory := t.create("memories add", user, friend, "Has a cat.")
+	t.run(memory, "memories list", user)
+	t.run("dog", "memories edit", user, memory, "Has a dog.")
+	t.run("Deleted", "memories delete", user, memory)
+}
+
+func (t commandTour) runPanels() {
+	group := t.create("groups create", "Bench", "--sparks", strings.Join(t.members, ","))
+	t.run(group, "groups list")
+	t.run("Renamed", "groups update", group, "--name", "Renamed")
+	id := t.create("panels create", "Bench", "--group", group)
+	t.run(fmt.Sprintf("(%d answered)", len(t.members)), "panels ask", "Bench", panelScale+"?", "--scale", "1-10", "--model", "openai/"+panelModel)
+	t.run(id, "panels list")
+	t.run(panelScale, "panels show", "Bench")
+	t.run(panelScale, "panels export", "Bench")
+	t.run("Deleted", "panels delete", "Bench", "--yes")
+	t.run("Deleted", "groups delete", group, "--yes")
 }

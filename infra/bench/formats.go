@@ -228,36 +228,3 @@ func (b *bench) formats(ctx context.Context) error {
 		return nil
 	})
 }
-
-// visitFormats is the tour's part on the Responses and AI SDK routes.
-func (t *tour) visitFormats() {
-	idIn := func(reply []byte) string {
-		var made struct {
-			ID     string `json:"id"`
-			LastID string `json:"last_id"`
-		}
-		// A reply that is no JSON leaves no id, and the next call fails.
-		_ = json.Unmarshal(reply, &made)
-		return made.ID + made.LastID
-	}
-	text := func() string { return t.prose.text(smallBytes) + newTicket(shortReply).String() }
-	id := idIn(t.expect("conv_", http.MethodPost, conversationsPath, nil))
-	path := conversationsPath + "/" + id
-	t.get(path, id)
-	t.expect("Renamed", http.MethodPost, path, client.Object{"metadata": client.Object{"name": "Renamed"}})
-	item := idIn(t.expect("msg_", http.MethodPost, path+"/items", client.Object{"items": t.prose.history(6, messageBytes)}))
-	response := responsesPath + "/" + idIn(t.expect(echoPrefix, http.MethodPost, responsesPath, client.Object{"model": spark, "conversation": id, "input": text()}))
-	t.get(path+"/items", echoPrefix)
-	t.get(path+"/items/"+item, item)
-	t.get(response, echoPrefix)
-	t.get(response+"/input_items", item)
-	t.remove(path + "/items/" + item)
-	t.remove(response)
-	t.remove(path)
-
-	id = rand.Text()
-	t.expect(`"finish"`, http.MethodPost, uiPath, client.Object{"id": id, "messages": []client.Object{uiMessage("1", "user", text())}})
-	t.get(uiPath+"/"+id+"/messages", echoPrefix)
-	t.get(uiPath+"/"+id+"/stream", "")
-	t.expect("", http.MethodPost, uiPath+"/"+id+"/stop", nil)
-}

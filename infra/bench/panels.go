@@ -149,19 +149,3 @@ func (c cloud) askPanel(ctx context.Context, sparks []string, question client.Ob
 	took.megabytes, err = function.peakMB()
 	return took, err
 }
-
-func (t *tour) visitPanels() {
-	const groups, panels = "/api/v1/groups", "/api/v1/panels"
-	group := t.create(groups, client.Object{"name": "Bench", "sparkIds": []string{spark}})
-	t.get(groups, group)
-	t.get(groups+"/"+group, group)
-	t.rename(http.MethodPut, groups+"/"+group)
-	id := t.create(panels, client.Object{"name": "Bench", "groupIds": []string{group}})
-	path := panels + "/" + id
-	t.expect(`"type":"result"`, http.MethodPost, path+"/ask", onScale(panelQuestion(panelScale+"?", panelModel)))
-	t.get(panels, id)
-	t.get(path, panelScale)
-	t.get(path+"/export", panelScale)
-	t.remove(path)
-	t.remove(groups + "/" + group)
-}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -16,68 +17,52 @@ import (
 )
 
 const (
-	tours = 50
-	// todayPrefix is where the thread routes are served again, for today's Snowflake clients.
-	todayPrefix = "/snowflake"
+	tours = 15
+	// snowflakePrefix is where the thread routes are served again, for today's Snowflake clients.
+	snowflakePrefix = "/snowflake"
 )
-
-// tour calls every route, and files each time under the route's pattern.
-// After its first failure it does nothing.
-type tour struct {
-	*server
-	ctx      context.Context
-	prose    *prose
-	patterns *http.ServeMux
-	taken    map[string]samples
-	err      error
-}
 
 // routes fails if the stage has a route that the tour does not call.
 func (b *bench) routes(ctx context.Context) error {
-	routes := answering.Unwired().Routes()
-	t := &tour{ctx: ctx, prose: b.prose, patterns: http.NewServeMux(), taken: map[string]samples{}}
-	for _, route := range routes {
-		t.patterns.Handle(route.Method+" "+route.Path, http.NotFoundHandler())
-	}
-	err := withServers(ctx, []starter{b.startParley}, func(servers []*server) error {
-		t.server = servers[0]
-		for range tours {
-			t.visitAll()
+	var local, deployed bySize
+	for i, size := range tourSizes() {
+		visit := func(s *server, taken *timings) (err error) {
+			*taken, err = b.newTour(ctx, s, size).repeat(tours, (*tour).visitAll)
+			return err
 		}
-		return t.err
-	})
-	if err != nil {
-		return err
-	}
-	times := newTable("Route", "Median, ms", "Under /snowflake")
-	for _, route := range routes {
-		taken := t.taken[route.Method+" "+route.Path]
-		if len(taken) == 0 {
-			return fmt.Errorf("%s %s is not measured; add it to the tour", route.Method, route.Path)
+		err := withServers(ctx, []starter{b.startParley}, func(servers []*server) error { return visit(servers[0], &local[i]) })
+		if err != nil {
+			return fmt.Errorf("parley dev, %d×: %w", size, err)
 		}
-		again := ""
-		if twin := t.taken[route.Method+" "+todayPrefix+route.Path]; len(twin) > 0 {
-			again = number(ms(twin.median()))
-		}
-		if !strings.HasPrefix(route.Path, todayPrefix) {
-			times.add("`"+route.Method+" "+route.Path+"`", number(ms(taken.median())), again)
+		err = b.withCloud(ctx, fmt.Sprint("routes-", size), func(c cloud) error {
+			return c.withGateway(ctx, func(s *server) error { return visit(s, &deployed[i]) })
+		})
+		if err != nil {
+			return fmt.Errorf("the functions, %d×: %w", size, err)
 		}
 	}
-	b.report.publish("routes", times)
+	times := newTable("Median, ms", "`parley dev`", "`parley dev`, 10×", "Lambda", "Lambda, 10×")
+	for _, route := range answering.Unwired().Routes() {
+		pattern := route.Method + " " + route.Path
+		if len(local[0][pattern]) == 0 {
+			return fmt.Errorf("%s is not measured; add it to the tour", pattern)
+		}
+		if !strings.HasPrefix(route.Path, snowflakePrefix) {
+			times.add(slices.Concat([]string{"`" + pattern + "`"}, local.cells(pattern), deployed.cells(pattern))...)
+		}
+	}
+	steepest := newTable("Through", "The route that grows most", "Ratio", "Target")
+	b.addSteepest(steepest, "`parley dev`", local)
+	b.addSteepest(steepest, "Lambda", deployed)
+	b.report.publish("routes", steepest, times)
 	return nil
 }
 
+// record files the time of a call under its route's pattern.
 func (t *tour) record(method, target string, do func() (samples, error)) {
-	if t.err != nil {
-		return
-	}
-	taken, err := do()
-	if err != nil {
-		t.err = fmt.Errorf("%s %s: %w", method, target, err)
-	}
 	path, _, _ := strings.Cut(target, "?")
 	_, pattern := t.patterns.Handler(&http.Request{Method: method, URL: &url.URL{Path: path}})
-	t.taken[pattern] = append(t.taken[pattern], taken...)
+	t.time(pattern, do)
 }
 
 // expect makes a call that must succeed, with a reply that holds a text, and returns the reply.
@@ -101,6 +86,9 @@ func (t *tour) expect(text, method, path string, body any) (reply []byte) {
 func (t *tour) get(path, text string) { t.expect(text, http.MethodGet, path, nil) }
 func (t *tour) remove(path string)    { t.expect("", http.MethodDelete, path, nil) }
 
+// list asks for the largest page, so that ten times the entries are also read.
+func (t *tour) list(path, text string) { t.get(path+"?limit=100", text) }
+
 // create returns the id of what was made.
 func (t *tour) create(path string, body client.Object) string {
 	var made struct {
@@ -118,7 +106,7 @@ func (t *tour) rename(method, path string) {
 // generate asks a question that is made around a text with a ticket.
 func (t *tour) generate(path string, body func(text string) client.Object) {
 	q := question{path: path, ticket: newTicket(shortReply)}
-	q.body = body(t.prose.text(smallBytes) + q.ticket.String())
+	q.body = body(t.text(smallBytes) + q.ticket.String())
 	t.answer(q)
 }
 

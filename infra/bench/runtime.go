@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/go-json-experiment/json"
 
+	"parley/infra/stack"
 	"parley/shared/queue"
 )
 
@@ -86,6 +87,7 @@ func (c cloud) startFunction(ctx context.Context, name string) (*server, error) 
 		"AWS_ENDPOINT_URL_LAMBDA="+c.awsURL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=bench", "AWS_SECRET_ACCESS_KEY=bench",
 		"PARLEY_STACK="+awsName, "PARLEY_TABLE="+awsName, "PARLEY_BUCKET="+awsName, "PARLEY_SECRET="+awsName,
 		"PARLEY_EXTRACT_FUNCTION=extract", "PARLEY_SUMMARIZE_QUEUE="+string(queue.Summarize),
+		"PARLEY_INGEST_QUEUE="+string(queue.Ingest), "PARLEY_PURGE_QUEUE="+string(queue.Purge),
 	), c.binary(name))
 	if err != nil {
 		host.Close()
@@ -99,4 +101,37 @@ func (c cloud) startFunction(ctx context.Context, name string) (*server, error) 
 	s := parleyAt(host.URL)
 	s.name, s.process, s.api.HTTP.Transport = name, p, api
 	return s, nil
+}
+
+// gateway gives each request to an instance of the function that the template names for it.
+type gateway struct {
+	deployed  stack.Functions
+	instances map[string]*server
+}
+
+func (g gateway) RoundTrip(r *http.Request) (*http.Response, error) {
+	function, _, found := g.deployed.Serving(r.Method, r.URL.Path)
+	if !found {
+		return nil, errors.New("the template gives it to no function")
+	}
+	return g.instances[function.Name].api.HTTP.Transport.RoundTrip(r)
+}
+
+// withGateway gives use a stage that has one instance of each function with routes.
+func (c cloud) withGateway(ctx context.Context, use func(*server) error) error {
+	g := gateway{deployed: c.deployed, instances: map[string]*server{}}
+	for name, function := range c.deployed {
+		if len(function.Routes) == 0 {
+			continue
+		}
+		instance, err := c.startFunction(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer instance.stop()
+		g.instances[name] = instance
+	}
+	s := parleyAt(c.awsURL) // the transport dials nothing
+	s.api.HTTP.Transport = g
+	return use(s)
 }
