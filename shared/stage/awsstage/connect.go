@@ -37,6 +37,10 @@ import (
 // tried again. A connection may have died while Lambda kept the process frozen.
 const responseTimeout = 10 * time.Second
 
+// idleConnections are kept to each service. The SDK would keep 10, and a list reads
+// 16 shards at once, so each would pay for six TLS handshakes.
+const idleConnections = 64
+
 // megabytesPerCPU is the memory for which Lambda gives a function one processor's time.
 const megabytesPerCPU = 1769
 
@@ -157,6 +161,7 @@ func (e Environment) awsConfig() aws.Config {
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return credentials, nil }),
 		HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(func(transport *http.Transport) {
 			transport.ResponseHeaderTimeout = responseTimeout
+			transport.MaxIdleConnsPerHost = idleConnections
 		}),
 		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenSupported,
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenSupported,
