@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"parley/shared/domain"
 	"parley/shared/table"
 )
@@ -157,13 +159,20 @@ func (s *Store) SparksAround(ctx context.Context, caller domain.Caller, request 
 	if caller.Team.ID != "" {
 		lists = append(lists, teamSparks(caller.Team.ID))
 	}
+	pages := make([]domain.Page[string], len(lists))
+	var group errgroup.Group
+	for i, list := range lists {
+		group.Go(func() (err error) {
+			pages[i], err = s.pageOfIDs(ctx, list, request)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return page, err
+	}
 	found := map[string]bool{}
 	more := false
-	for _, list := range lists {
-		ids, err := s.pageOfIDs(ctx, list, request)
-		if err != nil {
-			return page, err
-		}
+	for _, ids := range pages {
 		more = more || ids.Next != ""
 		for _, id := range ids.Items {
 			found[id] = true
