@@ -135,7 +135,7 @@ func (b *bill) addModelCalls(model *llmtest.Server) {
 	model.Reset()
 }
 
-// docs/deploy.md prices the counts that this test prints with -v.
+// docs/cost.md prices the counts that this test prints with -v.
 func TestATurnCostsNoMoreThanTheDocsSay(t *testing.T) {
 	t.Parallel()
 	const turns = 48

@@ -22,7 +22,7 @@ import (
 	"parley/shared/table"
 )
 
-var loadEndUsers = flag.Int("end-users", 600, "how many end users the load test has, from 600; docs/deploy.md is from 10000")
+var loadEndUsers = flag.Int("end-users", 600, "how many end users the load test has, from 600; docs/cost.md is from 10000")
 
 // What one account must sustain, and what DynamoDB gives a partition, each in a second.
 const (
