@@ -43,7 +43,7 @@ func (s *Service) Find(ctx context.Context, caller domain.Caller, ids []string) 
 
 // Backwards yields the messages of all branches from one Seq down.
 func (s *Service) Backwards(ctx context.Context, c domain.Conversation, from int64) Messages {
-	return s.within(ctx, c, store.Range{First: 1, Last: from, Descending: true})
+	return s.within(ctx, c, store.Range{First: 1, Last: from, Descending: true, PageSize: browsePage})
 }
 
 // Range selects messages by Seq, both ends included.
@@ -61,7 +61,7 @@ func (s *Service) Branch(ctx context.Context, c domain.Conversation, tip int64, 
 	var runs []store.Range
 	for _, fork := range slices.Backward(append([]store.Fork{{Seq: 1}}, tree.forks...)) {
 		if fork.Seq <= tip {
-			runs = append(runs, store.Range{First: max(fork.Seq, part.First), Last: min(tip, part.Last), Descending: part.Descending})
+			runs = append(runs, store.Range{First: max(fork.Seq, part.First), Last: min(tip, part.Last), Descending: part.Descending, PageSize: browsePage})
 			tip = fork.Parent
 		}
 	}
@@ -74,7 +74,6 @@ func (s *Service) Branch(ctx context.Context, c domain.Conversation, tip int64, 
 func (s *Service) within(ctx context.Context, c domain.Conversation, runs ...store.Range) Messages {
 	return func(yield func(domain.Message, error) bool) {
 		for _, run := range runs {
-			run.PageSize = browsePage
 			for entry, err := range s.store.Entries(ctx, c, run) {
 				var loaded []domain.Message
 				if err == nil {

@@ -18,7 +18,7 @@ func (key Idempotency) Check() error {
 // CheckRepeats refuses a key that was first used by a request with another fingerprint.
 func (key Idempotency) CheckRepeats(fingerprint string) error {
 	if fingerprint != key.Fingerprint {
-		return keyReused()
+		return domain.Errorf(domain.CodeKeyReused, "This Idempotency-Key was already used with another request")
 	}
 	return nil
 }

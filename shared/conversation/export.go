@@ -57,16 +57,6 @@ func (s *Service) yieldChats(ctx context.Context, caller domain.Caller, ids []st
 }
 
 // AllMessages yields every message of every branch, oldest first, holding few at a time.
-func (s *Service) AllMessages(ctx context.Context, c domain.Conversation) iter.Seq2[domain.Message, error] {
-	return func(yield func(domain.Message, error) bool) {
-		for entry, err := range s.store.Entries(ctx, c, store.Range{First: 1, Last: c.Head}) {
-			messages := make([]domain.Message, 1)
-			if err == nil {
-				messages, err = s.store.Load(ctx, c, []store.Entry{entry})
-			}
-			if !yield(messages[0], err) || err != nil {
-				return
-			}
-		}
-	}
+func (s *Service) AllMessages(ctx context.Context, c domain.Conversation) Messages {
+	return s.within(ctx, c, store.Range{First: 1, Last: c.Head})
 }

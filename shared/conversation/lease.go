@@ -24,10 +24,6 @@ type Idempotency struct {
 	Fingerprint string
 }
 
-func keyReused() error {
-	return domain.Errorf(domain.CodeKeyReused, "This Idempotency-Key was already used with another request")
-}
-
 // hold is one request's lease on a conversation, up to its commit.
 type hold struct {
 	service      *Service
@@ -60,11 +56,8 @@ func (s *Service) takeLease(ctx context.Context, c Snapshot, key Idempotency, tu
 
 	err := cmp.Or(recordErr, leaseErr, readErr)
 	if h.record != nil {
-		err = nil
 		h.conversation.Head = max(c.Head, h.record.Last)
-		if h.record.Fingerprint != key.Fingerprint {
-			err = keyReused()
-		}
+		err = key.CheckRepeats(h.record.Fingerprint)
 	}
 	if err != nil || h.record != nil {
 		h.release(ctx)

@@ -14,7 +14,7 @@ import (
 )
 
 func checkMemory(text string) error {
-	if strings.TrimSpace(text) == "" {
+	if text == "" {
 		return domain.Invalidf("text is required")
 	}
 	return domain.CheckLength("text", text, domain.MaxMemoryLength)
@@ -133,8 +133,9 @@ func (s *Service) profileWith(ctx context.Context, caller domain.Caller, endUser
 
 // UpdateMemory corrects a memory's text.
 func (s *Service) UpdateMemory(ctx context.Context, caller domain.Caller, endUserID, id, text string) (corrected domain.Memory, err error) {
-	if text = strings.TrimSpace(text); checkMemory(text) != nil {
-		return corrected, checkMemory(text)
+	text = strings.TrimSpace(text)
+	if err := checkMemory(text); err != nil {
+		return corrected, err
 	}
 	profile, err := s.profileWith(ctx, caller, endUserID, id)
 	if err != nil {

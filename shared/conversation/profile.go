@@ -108,8 +108,7 @@ func (s *Service) updateProfile(ctx context.Context, profile store.Profile, more
 		if err = u.applyChanges(ctx); err == nil && more != nil {
 			err = more(u)
 		}
-		isLostIndex := isLost(err)
-		if isLostIndex {
+		if isLost(err) {
 			// If a newer index has taken the segments away, this is outdated too.
 			err = cmp.Or(s.store.SaveIndex(ctx, &u.state, store.ProfileIndex{ID: rand.Text()}, nil, 0), store.ErrOutdated)
 		}

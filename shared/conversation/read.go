@@ -120,10 +120,8 @@ func (s *Service) Preview(ctx context.Context, turn Turn, request generate.Reque
 	if err != nil {
 		return Preview{}, err
 	}
-	if turn.Fork != nil && parent != 0 {
-		if err := turn.checkFork(past.tip()); err != nil {
-			return Preview{}, err
-		}
+	if err := turn.checkFork(past); err != nil {
+		return Preview{}, err
 	}
 	preview := Preview{Checkpoint: past.checkpoint, IsPending: s.isFoldDue(past)}
 	if preview.IsPending {

@@ -38,8 +38,12 @@ func (t Turn) parent() (int64, error) {
 	return parent, nil
 }
 
-func (t Turn) checkFork(parent store.Entry) error {
-	switch {
+// checkFork judges the end of the branch that the turn follows, if the caller chose it.
+func (t Turn) checkFork(past branch) error {
+	if t.Fork == nil || *t.Fork == 0 {
+		return nil
+	}
+	switch parent := past.tip(); {
 	case t.CheckFork != nil:
 		return t.CheckFork(domain.Message{Role: parent.Role, RequestID: parent.RequestID, IsDeleted: parent.IsDeleted})
 	case parent.Role != domain.RoleAssistant:
@@ -90,10 +94,8 @@ func (s *Service) send(ctx context.Context, turn Turn, request generate.Request,
 	if held.record != nil {
 		return s.repeat(ctx, held.conversation, held.record.Last, emit)
 	}
-	if turn.Fork != nil && parent != 0 {
-		if err := turn.checkFork(past.tip()); err != nil {
-			return err
-		}
+	if err := turn.checkFork(past); err != nil {
+		return err
 	}
 	if request.Messages[0].Role == domain.RoleTool {
 		if past, err = s.resume(ctx, c, past, &request); err != nil {
@@ -182,8 +184,8 @@ func (s *Service) followRepeat(ctx context.Context, c domain.Conversation, key I
 		return err
 	}
 	if turn, isRunning := s.store.RunningTurn(now); isRunning && turn.KeyDigest == store.KeyDigest(key.Key) {
-		if turn.Fingerprint != key.Fingerprint {
-			return keyReused()
+		if err := key.CheckRepeats(turn.Fingerprint); err != nil {
+			return err
 		}
 		return s.follow(ctx, now, markFollowed, emit)
 	}

@@ -131,7 +131,8 @@ func (c *contract) checkText(text string) (accepted, problem string) {
 	case c.Choice.Name != "":
 		return "", "Do not answer in text. Call the tool " + c.Choice.Name + " now."
 	case c.Choice.Mode == domain.ToolsRequired:
-		return "", "Do not answer in text. Call one of these tools now: " + c.toolNames() + "."
+		names := domain.Map(c.Tools, func(tool domain.Tool) string { return tool.Name })
+		return "", "Do not answer in text. Call one of these tools now: " + strings.Join(names, ", ") + "."
 	case c.Format == nil:
 		return text, ""
 	}
@@ -146,14 +147,6 @@ func (c *contract) checkText(text string) (accepted, problem string) {
 		return "", "Your reply was refused: " + invalid.Error() + ". Reply again with only the whole, corrected JSON."
 	}
 	return text, ""
-}
-
-func (c *contract) toolNames() string {
-	names := make([]string, len(c.Tools))
-	for i, tool := range c.Tools {
-		names[i] = tool.Name
-	}
-	return strings.Join(names, ", ")
 }
 
 // UnwrapJSON takes away the prose or code fence around one JSON value. It tries

@@ -65,15 +65,9 @@ func webCitation(link, title, text string, score float64) domain.Citation {
 }
 
 func (r *run) mayHaveLinks() bool {
-	if r.tool(toolWebSearch) != nil {
-		return true
-	}
-	for _, message := range r.Messages {
-		if message.Role == domain.RoleUser && strings.Contains(message.Text(), "://") {
-			return true
-		}
-	}
-	return false
+	return r.tool(toolWebSearch) != nil || slices.ContainsFunc(r.Messages, func(message domain.Message) bool {
+		return message.Role == domain.RoleUser && strings.Contains(message.Text(), "://")
+	})
 }
 
 // wasGiven reports whether the user typed this very address, or a search gave

@@ -1,6 +1,7 @@
 package chats
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -76,11 +77,8 @@ func (h handlers) listMemories(ctx context.Context, call *api.Call, _ api.Nothin
 
 func (h handlers) addMemory(ctx context.Context, call *api.Call, body NewMemory) (api.Data[Memory], error) {
 	endUserID, err := call.PathEndUser()
-	if err != nil {
+	if err = cmp.Or(err, checkEndUser(endUserID)); err != nil {
 		return api.Data[Memory]{}, err
-	}
-	if err := api.EndUserID(endUserID).Check(); err != nil {
-		return api.Data[Memory]{}, domain.Invalidf("endUserId %s", domain.AsError(err).Message)
 	}
 	spark, err := call.Spark()
 	if err != nil {

@@ -10,11 +10,7 @@ import (
 )
 
 func messageIDs(chatID string, seqs []int64) []string {
-	ids := make([]string, len(seqs))
-	for i, seq := range seqs {
-		ids[i] = answer.MessageID(chatID, seq)
-	}
-	return ids
+	return api.Each(seqs, func(seq int64) string { return answer.MessageID(chatID, seq) })
 }
 
 // StoredMessage is a message of a chat.

@@ -26,9 +26,11 @@ func (h handlers) tokenRoutes(endUser string) []api.Route {
 	}
 }
 
-// checkPathEndUser refuses an id under which nothing may be stored.
-func checkPathEndUser(call *api.Call) error {
-	if err := api.EndUserID(call.Request.PathValue("endUserId")).Check(); err != nil {
+func checkPathEndUser(call *api.Call) error { return checkEndUser(call.Request.PathValue("endUserId")) }
+
+// checkEndUser refuses an id under which nothing may be stored.
+func checkEndUser(id string) error {
+	if err := api.EndUserID(id).Check(); err != nil {
 		return domain.Invalidf("endUserId %s", domain.AsError(err).Message)
 	}
 	return nil
