@@ -84,13 +84,13 @@ func TestAMessageThatTheSummaryModelRefusesDoesNotEndItsChat(t *testing.T) {
 	t.Parallel()
 	for _, refusal := range []llmtest.Reply{{Status: http.StatusBadRequest}, {Text: "I cannot", Finish: domain.FinishFiltered}} {
 		s := newStage(t, setup{variables: map[string]string{"PARLEY_CONTEXT_TOKENS": "4000", "PARLEY_SUMMARY_MODEL": "openai/gpt-wary"}})
-		var standInCalls atomic.Int32
+		var fallbackCalls atomic.Int32
 		s.model.Respond(func(call llmtest.Call) llmtest.Reply {
 			if call.Model == "gpt-wary" && strings.Contains(call.Text(), "filler  q1x") {
 				return refusal
 			}
 			if call.Model != "gpt-wary" && isSummary(call) {
-				standInCalls.Add(1)
+				fallbackCalls.Add(1)
 			}
 			return markingModel(call)
 		})
@@ -99,7 +99,7 @@ func TestAMessageThatTheSummaryModelRefusesDoesNotEndItsChat(t *testing.T) {
 
 		s.admin.say(chat, "q99x")
 		assert.Contains(t, s.lastPrompt().System, "Seen: q0x q1x q2x q3x")
-		assert.EqualValues(t, 1, standInCalls.Load())
+		assert.EqualValues(t, 1, fallbackCalls.Load())
 	}
 }
 

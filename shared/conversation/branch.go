@@ -161,7 +161,7 @@ const noLimit = 1 << 53
 
 // readBranch reads the branch that ends in tip, on the nearest checkpoint of its
 // own that is before the window and not after newest. While the summary keeps
-// up, that is one wait, however long the conversation.
+// up, that is one round trip, however long the conversation.
 func (s *Service) readBranch(ctx context.Context, c domain.Conversation, tip, newest int64) (branch, error) {
 	var checkpoint domain.Checkpoint
 	var group errgroup.Group

@@ -27,7 +27,7 @@ type endUserMemory struct {
 	own, added store.ProfileState
 }
 
-// readPast reads a branch, and in the same wait the end user's memory, which is nil unless the spark keeps one.
+// readPast reads a branch, and in the same round trip the end user's memory, which is nil unless the spark keeps one.
 func (s *Service) readPast(ctx context.Context, c Snapshot, tip int64, request generate.Request) (branch, *endUserMemory, error) {
 	var memory *endUserMemory
 	var group errgroup.Group
@@ -42,8 +42,8 @@ func (s *Service) readPast(ctx context.Context, c Snapshot, tip int64, request g
 	return past, memory, cmp.Or(group.Wait(), err)
 }
 
-// isInDoubt reports whether a chat must be read to tell that it has not expired.
-func (m *endUserMemory) isInDoubt(chat domain.ChatRef) bool {
+// mayHaveExpired reports whether a chat must be read to tell that it has not expired.
+func (m *endUserMemory) mayHaveExpired(chat domain.ChatRef) bool {
 	return chat.ID != m.chat.ID && chat.MayHaveExpired(m.caller.Account, m.store.Now())
 }
 
@@ -59,13 +59,13 @@ func (c chatsSource) Find(ctx context.Context, query search.Query, maxTokens int
 	}
 	recalled, err := c.search(ctx, c.own, c.checkpoint.Index, query, maxTokens)
 	if isLost(err) {
-		return c.findApart(ctx, query, maxTokens)
+		return c.findSeparately(ctx, query, maxTokens)
 	}
 	return generate.Context{Recalled: recalled}, err
 }
 
-// findApart is for when a segment of either index is missing. Most likely a job has just merged it into another.
-func (c chatsSource) findApart(ctx context.Context, query search.Query, maxTokens int) (generate.Context, error) {
+// findSeparately is for when a segment of either index is missing. Most likely a job has just merged it into another.
+func (c chatsSource) findSeparately(ctx context.Context, query search.Query, maxTokens int) (generate.Context, error) {
 	half := min(recall.MaxTokens, maxTokens) / 2
 	found, err := recallSource{c.Service, c.chat.Conversation, c.checkpoint}.Find(ctx, query, half)
 	if err != nil {
@@ -85,13 +85,13 @@ func (c chatsSource) findApart(ctx context.Context, query search.Query, maxToken
 }
 
 func (c chatsSource) search(ctx context.Context, profile store.ProfileState, own []byte, query search.Query, maxTokens int) ([]domain.Message, error) {
-	return c.among(ctx, profile, func(others recall.Chats) ([]domain.Message, error) {
+	return c.findVisible(ctx, profile, func(others recall.Chats) ([]domain.Message, error) {
 		return c.recall.FindAcross(ctx, own, others, query, recall.MaxMessages, min(recall.MaxTokens, maxTokens))
 	})
 }
 
-// among returns what find finds in a profile's chats, but for those that have changed or gone.
-func (c chatsSource) among(ctx context.Context, profile store.ProfileState, find func(recall.Chats) ([]domain.Message, error)) ([]domain.Message, error) {
+// findVisible returns what find finds in a profile's chats, but for those that have changed or gone.
+func (c chatsSource) findVisible(ctx context.Context, profile store.ProfileState, find func(recall.Chats) ([]domain.Message, error)) ([]domain.Message, error) {
 	others := recall.Chats{Index: profile.Index.Data, Hidden: []string{c.chat.ID}}
 	for _, change := range profile.Changes {
 		others.Hidden = append(others.Hidden, change.ChatID)
@@ -100,13 +100,13 @@ func (c chatsSource) among(ctx context.Context, profile store.ProfileState, find
 	if err != nil {
 		return nil, domain.Errorf(domain.CodeUnavailable, "The conversation's memory cannot be read; try again").Because(err).RetryIn(time.Second)
 	}
-	var inDoubt []domain.ChatRef
+	var toCheck []domain.ChatRef
 	for _, message := range recalled {
-		if c.isInDoubt(message.Chat) {
-			inDoubt = append(inDoubt, message.Chat)
+		if c.mayHaveExpired(message.Chat) {
+			toCheck = append(toCheck, message.Chat)
 		}
 	}
-	isGone, err := c.goneAmong(ctx, profile.AccountID, inDoubt)
+	isGone, err := c.goneAmong(ctx, profile.AccountID, toCheck)
 	return slices.DeleteFunc(recalled, func(message domain.Message) bool {
 		return isGone(message.Chat) || slices.Contains(others.Hidden, message.Chat.ID)
 	}), err
@@ -122,8 +122,8 @@ type memoriesSource struct {
 // Find gives them all, oldest first. Of more than fit, it takes those that bear on the query, and then the latest.
 func (m memoriesSource) Find(ctx context.Context, query search.Query, maxTokens int) (generate.Context, error) {
 	visible := domain.WithoutMemories(m.own.VisibleMemories(), func(memory domain.Memory) bool { return m.isForking && memory.Chat.ID == m.chat.ID })
-	lasting, err := m.lasting(ctx, m.own.AccountID, visible, m.isInDoubt)
-	memories := append(domain.CurrentMemories(lasting), m.added.Memories...)
+	unexpired, err := m.withoutExpired(ctx, m.own.AccountID, visible, m.mayHaveExpired)
+	memories := append(domain.CurrentMemories(unexpired), m.added.Memories...)
 	slices.SortFunc(memories, func(a, b domain.Memory) int { return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(b.ID, a.ID)) })
 	if room := min(maxMemoryTokens, maxTokens); countMemoriesWithin(memories, room) < len(memories) {
 		memories = relevantFirst(memories, query)

@@ -8,7 +8,7 @@ import (
 	"parley/shared/store"
 )
 
-// chatsPerRead is how many of an end user's chats are read in one wait.
+// chatsPerRead is how many of an end user's chats are read in one round trip.
 const chatsPerRead = 100
 
 // UploadIDs yields the ids of the uploads of one of the caller's end users.

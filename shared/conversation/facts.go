@@ -140,7 +140,7 @@ func (s summarizer) saveFacts(ctx context.Context, meter *metering.Meter, messag
 		if err != nil {
 			return err
 		}
-		known, err := s.lasting(ctx, profile.AccountID, profile.VisibleMemories(), isAnyChat)
+		known, err := s.withoutExpired(ctx, profile.AccountID, profile.VisibleMemories(), isAnyChat)
 		if err == nil {
 			pairs, err = s.findPairs(ctx, meter, made, domain.CurrentMemories(known))
 		}

@@ -38,21 +38,21 @@ func (*forgetTool) Definition() domain.Tool {
 	}
 }
 
-// folded lets words match whatever their case and spacing.
-func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+// normalized lets words match whatever their case and spacing.
+func normalized(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
 // shortWords matches what is short enough to be part of an unrelated word, in a script that parts words by spaces.
 var shortWords = regexp.MustCompile(`^[\p{Ll}\d]{1,6}$`)
 
-// holdsWords tests texts for folded words. A short word must stand alone, but for an
+// holdsWords tests texts for normalized words. A short word must stand alone, but for an
 // ending: "cat" is in "cats", and not in "education". Anything else may be in a compound.
 func holdsWords(words string) func(text string) bool {
 	if !shortWords.MatchString(words) {
-		return func(text string) bool { return strings.Contains(folded(text), words) }
+		return func(text string) bool { return strings.Contains(normalized(text), words) }
 	}
 	alone := regexp.MustCompile(`(^|[^\p{Ll}\d])` + words + `\p{Ll}{0,2}($|[^\p{Ll}\d])`) // words has only letters and digits
 	return func(text string) bool {
-		text = folded(text)
+		text = normalized(text)
 		return strings.Contains(text, words) && alone.MatchString(text)
 	}
 }
@@ -61,10 +61,10 @@ func (t *forgetTool) Call(ctx context.Context, data []byte, _ int) (generate.Too
 	var arguments struct {
 		Words string `json:"words"`
 	}
-	if json.Unmarshal(data, &arguments) != nil || folded(arguments.Words) == "" {
+	if json.Unmarshal(data, &arguments) != nil || normalized(arguments.Words) == "" {
 		return generate.ToolOutput{}, domain.Invalidf("words is required")
 	}
-	holds := holdsWords(folded(arguments.Words))
+	holds := holdsWords(normalized(arguments.Words))
 	older, err := t.olderMessages(ctx, holds)
 	if err != nil {
 		return generate.ToolOutput{}, err
@@ -108,7 +108,7 @@ func (t *forgetTool) olderMessages(ctx context.Context, holds func(text string) 
 	if err != nil {
 		return nil, err
 	}
-	return t.among(ctx, profile, func(others recall.Chats) ([]domain.Message, error) {
+	return t.findVisible(ctx, profile, func(others recall.Chats) ([]domain.Message, error) {
 		return t.recall.Scan(ctx, t.checkpoint.Index, others, holds)
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"parley/shared/domain"
-	"parley/shared/queue"
 	"parley/shared/store"
 	"parley/shared/telemetry"
 )
@@ -15,17 +14,8 @@ import (
 // cleanupTimeout bounds each write that must be tried even after the request's deadline.
 const cleanupTimeout = 8 * time.Second
 
-const maxKeyBytes = 255
-
-// Idempotency makes a request safe to repeat. It is zero without an Idempotency-Key.
-type Idempotency struct {
-	Key string
-	// Fingerprint is a hash of the request.
-	Fingerprint string
-}
-
-// hold is one request's lease on a conversation, up to its commit.
-type hold struct {
+// heldLease is one request's lease on a conversation, up to its commit.
+type heldLease struct {
 	service      *Service
 	conversation domain.Conversation
 	isRemembered bool
@@ -37,22 +27,22 @@ type hold struct {
 }
 
 // takeLease takes the lease, looks for an earlier request with the same key, and
-// runs read, all in one wait. Unless it fails, call release.
-func (s *Service) takeLease(ctx context.Context, c Snapshot, key Idempotency, turn store.RunningTurn, read func() error) (*hold, error) {
+// runs read, all in one round trip. Unless it fails, call release.
+func (s *Service) takeLease(ctx context.Context, c Snapshot, key Idempotency, turn store.RunningTurn, read func() error) (*heldLease, error) {
 	if err := key.Check(); err != nil {
 		return nil, err
 	}
-	h := &hold{service: s, conversation: c.Conversation, isRemembered: c.IsRemembered(), key: key}
+	h := &heldLease{service: s, conversation: c.Conversation, isRemembered: c.IsRemembered(), key: key}
 	var leaseErr, recordErr error
-	var wait sync.WaitGroup
-	wait.Go(func() { h.lease, leaseErr = s.store.Lease(ctx, c, turn) })
+	var reads sync.WaitGroup
+	reads.Go(func() { h.lease, leaseErr = s.store.Lease(ctx, c, turn) })
 	// Read after the conversation was, so that a head which includes the earlier
 	// request comes with its record; and the lease fails on any other head.
 	if key.Key != "" {
-		wait.Go(func() { h.record, recordErr = s.store.IdempotencyRecord(ctx, c.Conversation, key.Key) })
+		reads.Go(func() { h.record, recordErr = s.store.IdempotencyRecord(ctx, c.Conversation, key.Key) })
 	}
 	readErr := read()
-	wait.Wait()
+	reads.Wait()
 
 	err := cmp.Or(recordErr, leaseErr, readErr)
 	if h.record != nil {
@@ -66,7 +56,7 @@ func (s *Service) takeLease(ctx context.Context, c Snapshot, key Idempotency, tu
 }
 
 // commit numbers the messages, chains them after parent, and stores them.
-func (h *hold) commit(ctx context.Context, caller domain.Caller, parent int64, messages []domain.Message, trace *domain.Trace) error {
+func (h *heldLease) commit(ctx context.Context, caller domain.Caller, parent int64, messages []domain.Message, trace *domain.Trace) error {
 	began := time.Now()
 	defer func() { telemetry.Time(ctx, telemetry.CommitLatency, time.Since(began)) }()
 	s, c := h.service, h.conversation
@@ -95,7 +85,7 @@ func (h *hold) commit(ctx context.Context, caller domain.Caller, parent int64, m
 }
 
 // release frees the conversation, if the commit has not.
-func (h *hold) release(ctx context.Context) {
+func (h *heldLease) release(ctx context.Context) {
 	if h.lease == nil {
 		return
 	}
@@ -118,30 +108,20 @@ func (s *Service) purgeDeleted(ctx context.Context, c domain.Conversation) error
 	return err
 }
 
-// Import appends messages to the current branch without an answer, and returns
-// the Seq of the first.
-func (s *Service) Import(ctx context.Context, caller domain.Caller, c Snapshot, key Idempotency, messages []domain.Message) (int64, error) {
-	first, err := s.appendMessages(ctx, caller, c, key, messages)
-	if err == nil && c.EndUserID != "" {
-		s.queue(ctx, c.Conversation, queue.Job{Kind: rememberJob}, 0)
-	} else if err == nil && c.Head+int64(len(messages)) > recentMessages {
-		s.queue(ctx, c.Conversation, queue.Job{}, 0)
-	}
-	return first, err
-}
-
-func (s *Service) appendMessages(ctx context.Context, caller domain.Caller, c Snapshot, key Idempotency, messages []domain.Message) (int64, error) {
-	h, err := s.takeLease(ctx, c, key, store.RunningTurn{}, func() error { return nil })
+// WithLease runs work that is no turn while it keeps a conversation's lease, as a
+// turn does. The work's context ends if the lease is lost or the conversation deleted.
+func (s *Service) WithLease(ctx context.Context, c Snapshot, work func(context.Context, *store.Lease) error) error {
+	held, err := s.takeLease(ctx, c, Idempotency{}, store.RunningTurn{}, func() error { return nil })
 	if err != nil {
-		return 0, err
+		return err
 	}
-	defer h.release(ctx)
-	if h.record != nil {
-		return h.record.First, nil
+	defer held.release(ctx)
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go watch(running, held.lease, c.Conversation, &partialText{}, stop)
+	err = work(running, held.lease)
+	if err != nil && running.Err() != nil && ctx.Err() == nil {
+		return context.Cause(running)
 	}
-	// Their summary will use a model.
-	if err := caller.CheckTokenLimit(s.store.Now()); err != nil {
-		return 0, err
-	}
-	return c.Head + 1, h.commit(ctx, caller, c.Head, messages, nil)
+	return err
 }

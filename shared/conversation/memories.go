@@ -39,11 +39,11 @@ func (s *Service) goneAmong(ctx context.Context, accountID string, chats []domai
 	return func(chat domain.ChatRef) bool { return isGone[chat.ID] }, err
 }
 
-// lasting leaves out the memories from chats that have expired. It reads only the chats in doubt.
-func (s *Service) lasting(ctx context.Context, accountID string, memories []domain.Memory, isInDoubt func(domain.ChatRef) bool) ([]domain.Memory, error) {
+// withoutExpired leaves out the memories from chats that have expired. It reads only the chats that may have.
+func (s *Service) withoutExpired(ctx context.Context, accountID string, memories []domain.Memory, mayHaveExpired func(domain.ChatRef) bool) ([]domain.Memory, error) {
 	var chats []domain.ChatRef
 	for _, memory := range memories {
-		if isInDoubt(memory.Chat) {
+		if mayHaveExpired(memory.Chat) {
 			chats = append(chats, memory.Chat)
 		}
 	}
@@ -51,14 +51,14 @@ func (s *Service) lasting(ctx context.Context, accountID string, memories []doma
 	return domain.WithoutMemories(memories, func(memory domain.Memory) bool { return isGone(memory.Chat) }), err
 }
 
-// profilesOf reads the profiles of the caller's end user that the caller may see, each with its memories that last.
+// profilesOf reads the profiles of the caller's end user that the caller may see, each without its expired memories.
 func (s *Service) profilesOf(ctx context.Context, caller domain.Caller, endUserID string) ([]store.ProfileState, error) {
 	profiles, err := s.store.Profiles(ctx, caller.Account.ID, store.RefOfEndUser(endUserID))
 	profiles = slices.DeleteFunc(profiles, func(profile store.ProfileState) bool {
 		return caller.Token != nil && !slices.Contains(caller.Token.SparkIDs, profile.SparkID)
 	})
 	for i := 0; err == nil && i < len(profiles); i++ {
-		profiles[i].Memories, err = s.lasting(ctx, caller.Account.ID, profiles[i].VisibleMemories(), isAnyChat)
+		profiles[i].Memories, err = s.withoutExpired(ctx, caller.Account.ID, profiles[i].VisibleMemories(), isAnyChat)
 	}
 	return profiles, err
 }

@@ -119,7 +119,7 @@ func (s *Service) updateProfile(ctx context.Context, profile store.Profile, more
 		if purgeErr := s.store.PurgeSegments(ctx, profile, doneWith, s.recall.Keys); purgeErr != nil {
 			return purgeErr
 		}
-		if domain.HasCode(err, domain.CodeNotFound) && !s.lasts(ctx, profile) {
+		if domain.HasCode(err, domain.CodeNotFound) && !s.profileExists(ctx, profile) {
 			return nil
 		}
 		if !errors.Is(err, store.ErrOutdated) && !domain.HasCode(err, domain.CodeNotFound) {
@@ -132,8 +132,8 @@ func (s *Service) updateProfile(ctx context.Context, profile store.Profile, more
 	return err
 }
 
-// lasts is false for the profile of an end user who has been erased, or of an account that has been deleted.
-func (s *Service) lasts(ctx context.Context, profile store.Profile) bool {
+// profileExists is false for the profile of an end user who has been erased, or of an account that has been deleted.
+func (s *Service) profileExists(ctx context.Context, profile store.Profile) bool {
 	generation, err := s.store.Generation(ctx, profile.AccountID, profile.EndUser)
 	if err == nil {
 		_, err = s.store.Account(ctx, profile.AccountID)
@@ -308,7 +308,7 @@ func (u *profileUpdate) extend(ctx context.Context, chatID string) error {
 	var embedder search.Embedder
 	if meter, err := u.models.ForPayer(ctx, c.AccountID, c.EndUserID); err == nil {
 		defer meter.Wait()
-		embedder = keptVectors{meter, u.vectors}
+		embedder = cachingEmbedder{meter, u.vectors}
 	}
 	for len(rest) > 0 {
 		chunk := rest[:chunkSize(rest, maxChunkBytes/16)]

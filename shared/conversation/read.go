@@ -4,11 +4,8 @@ import (
 	"context"
 	"iter"
 	"strconv"
-	"time"
 
 	"parley/shared/domain"
-	"parley/shared/generate"
-	"parley/shared/queue"
 	"parley/shared/store"
 )
 
@@ -91,51 +88,7 @@ func (s *Service) before(ctx context.Context, c domain.Conversation, before int6
 }
 
 // Summaries yields the checkpoints of all branches that end before a Seq, latest
-// first, reading pageSize of them in one wait. None ends within the last window.
+// first, reading pageSize of them in one round trip. None ends within the last window.
 func (s *Service) Summaries(ctx context.Context, c domain.Conversation, before int64, pageSize int) iter.Seq2[domain.Checkpoint, error] {
 	return s.store.Checkpoints(ctx, c, min(before-1, c.Head-recentMessages), pageSize)
-}
-
-// pendingDelay lets the job that is most likely under way finish first.
-const pendingDelay = 30 * time.Second
-
-// Preview is what a send would give the model.
-type Preview struct {
-	generate.Prompt
-	Checkpoint domain.Checkpoint
-	Recent     []domain.Message
-	// IsPending says that a fold is due.
-	IsPending bool
-}
-
-// Preview builds the prompt for a request's one message, and sends and stores
-// nothing. Of a backlog that a send would summarise first, it shows none.
-func (s *Service) Preview(ctx context.Context, turn Turn, request generate.Request) (Preview, error) {
-	c := turn.Conversation.Conversation
-	parent, err := turn.parent()
-	if err != nil {
-		return Preview{}, err
-	}
-	past, memory, err := s.readPast(ctx, turn.Conversation, parent, request)
-	if err != nil {
-		return Preview{}, err
-	}
-	if err := turn.checkFork(past); err != nil {
-		return Preview{}, err
-	}
-	preview := Preview{Checkpoint: past.checkpoint, IsPending: s.isFoldDue(past)}
-	if preview.IsPending {
-		// Whoever waits for the fold must not wait on a job that was lost.
-		s.queue(ctx, c, queue.Job{}, pendingDelay)
-	}
-	request.Messages[0].CreatedAt = s.store.Now()
-	if past.mustCatchUp(domain.RoleUser, s.engine.ContextTokens) {
-		past.backlog = nil
-	}
-	if request, err = s.withPast(ctx, c, past, memory, request); err != nil {
-		return Preview{}, err
-	}
-	preview.Recent = request.Messages[:len(request.Messages)-1]
-	preview.Prompt, err = s.engine.Prompt(ctx, request)
-	return preview, err
 }

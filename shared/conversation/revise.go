@@ -64,9 +64,9 @@ func (s *Service) finishRevisions(ctx context.Context, c Snapshot) error {
 	return s.reindex(ctx, c.Conversation, past.checkpoint.Through)
 }
 
-// checkGiven returns a reason to end a turn whose prompt holds what has been deleted
+// checkContextCurrent returns a reason to end a turn whose prompt holds what has been deleted
 // or forgotten since it began. A check that cannot be made lets the turn go on.
-func (h *hold) checkGiven(ctx context.Context, memory *endUserMemory, given domain.Trace) error {
+func (h *heldLease) checkContextCurrent(ctx context.Context, memory *endUserMemory, given domain.Trace) error {
 	if _, err := h.lease.Poll(ctx, h.conversation); domain.HasCode(err, domain.CodeConflict) || domain.HasCode(err, domain.CodeNotFound) {
 		return err
 	}

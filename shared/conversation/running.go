@@ -23,19 +23,19 @@ const (
 	renewInterval = store.LeaseTime / 4
 )
 
-// draft is the text of an answer so far. It is safe for concurrent use.
-type draft struct {
+// partialText is the text of an answer so far. It is safe for concurrent use.
+type partialText struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (d *draft) add(text generate.Text) {
+func (d *partialText) add(text generate.Text) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.text.WriteString(string(text))
 }
 
-func (d *draft) String() string {
+func (d *partialText) String() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.text.String()
@@ -43,7 +43,7 @@ func (d *draft) String() string {
 
 // watch keeps a turn's lease, and publishes its text to followers, until ctx
 // ends. It stops the run if that is cancelled, or loses its lease or its conversation.
-func watch(ctx context.Context, lease *store.Lease, c domain.Conversation, answer *draft, stop context.CancelCauseFunc) {
+func watch(ctx context.Context, lease *store.Lease, c domain.Conversation, answer *partialText, stop context.CancelCauseFunc) {
 	renewed := time.Now()
 	for wait := pollInterval; sleep.For(ctx, wait) == nil; {
 		turn, err := lease.Poll(ctx, c)

@@ -78,7 +78,7 @@ func (s *Service) send(ctx context.Context, turn Turn, request generate.Request,
 		RequestID: request.Caller.RequestID, Earlier: request.Earlier, KeyDigest: store.KeyDigest(turn.Idempotency.Key), Fingerprint: turn.Idempotency.Fingerprint,
 	}
 	if request.Messages[0].Seq != 0 {
-		running.Earlier = -1
+		running.Earlier = -1 // the question is stored already
 	}
 	held, err := s.takeLease(ctx, turn.Conversation, turn.Idempotency, running, func() (err error) {
 		past, memory, err = s.readPast(ctx, turn.Conversation, parent, request)
@@ -108,13 +108,13 @@ func (s *Service) send(ctx context.Context, turn Turn, request generate.Request,
 
 // answer runs a turn that has the lease, and commits it.
 func (s *Service) answer(
-	ctx context.Context, held *hold, parent int64, past branch, memory *endUserMemory, request generate.Request, emit func(generate.Event) bool,
+	ctx context.Context, held *heldLease, parent int64, past branch, memory *endUserMemory, request generate.Request, emit func(generate.Event) bool,
 ) (err error) {
 	ctx, endWatch := context.WithCancel(ctx)
 	defer endWatch()
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c, text := held.conversation, &draft{}
+	c, text := held.conversation, &partialText{}
 	go watch(ctx, held.lease, c, text, stop)
 
 	telemetry.Count(ctx, telemetry.SummaryLag, len(past.backlog))
@@ -142,11 +142,13 @@ func (s *Service) answer(
 			parent, added = stored, turn[1:]
 		}
 		err := held.commit(ctx, request.Caller, parent, added, &trace)
-		// A client that brings its own history may never come back to this chat, and a summary would be paid for in vain.
-		isCopy := c.Head == 0 && request.Earlier > 0
-		if err == nil && (memory != nil || held.isRemembered) {
+		switch {
+		case err != nil:
+		case memory != nil || held.isRemembered:
 			s.queue(ctx, c, queue.Job{Kind: rememberJob}, 0)
-		} else if err == nil && !isCopy {
+		case c.Head == 0 && request.Earlier > 0:
+			// A client that brings its own history may never come back to this chat, and a summary would be paid for in vain.
+		default:
 			s.queueFold(ctx, c, past, turn)
 		}
 		return turn[len(turn)-1], err
@@ -157,7 +159,7 @@ func (s *Service) answer(
 		}
 		// The model is about to be asked again. A turn that has forgotten something itself must still say so.
 		if _, isResult := event.(generate.ToolResult); isResult && !forget.wasUsed() {
-			if err := held.checkGiven(ctx, memory, trace); err != nil {
+			if err := held.checkContextCurrent(ctx, memory, trace); err != nil {
 				stop(err)
 			}
 		}
@@ -166,36 +168,6 @@ func (s *Service) answer(
 		}
 	}
 	return nil
-}
-
-// repeat emits the answer of an earlier request with the same key.
-func (s *Service) repeat(ctx context.Context, c domain.Conversation, seq int64, emit func(generate.Event) bool) error {
-	answer, err := s.Message(ctx, c, seq)
-	if err == nil {
-		emitStored(answer, emit)
-	}
-	return err
-}
-
-// followRepeat follows the turn that keeps a conversation busy, if it has the same key.
-func (s *Service) followRepeat(ctx context.Context, c domain.Conversation, key Idempotency, busy error, emit func(generate.Event) bool) error {
-	now, err := s.Reread(ctx, c)
-	if err != nil {
-		return err
-	}
-	if turn, isRunning := s.store.RunningTurn(now); isRunning && turn.KeyDigest == store.KeyDigest(key.Key) {
-		if err := key.CheckRepeats(turn.Fingerprint); err != nil {
-			return err
-		}
-		return s.follow(ctx, now, markFollowed, emit)
-	}
-	// It may have ended just now.
-	record, err := s.store.IdempotencyRecord(ctx, c, key.Key)
-	if record == nil || record.Fingerprint != key.Fingerprint {
-		return cmp.Or(err, busy)
-	}
-	now.Head = max(now.Head, record.Last)
-	return s.repeat(ctx, now.Conversation, record.Last, emit)
 }
 
 // withPast puts all of a branch before a request's message: in full, or in its summary and for recall.

@@ -50,7 +50,7 @@ func (r *run) emitText(text string) {
 
 // checkText is the contract's, on a text without its marks. Those of a text that it accepts are kept.
 func (r *run) checkText(text string) (accepted, problem string) {
-	if len(r.passages) == 0 || !r.contract.holdsBack() {
+	if len(r.passages) == 0 || !r.contract.buffersText() {
 		return r.contract.checkText(text)
 	}
 	var stripper cite.Stripper

@@ -93,8 +93,8 @@ func IsToolName(name string) bool {
 	return name != "" && len(name) <= maxToolNameBytes
 }
 
-// holdsBack reports whether text may yet be rejected, and so cannot be streamed as it comes.
-func (c *contract) holdsBack() bool {
+// buffersText reports whether text may yet be rejected, and so cannot be streamed as it comes.
+func (c *contract) buffersText() bool {
 	return c.Format != nil || c.Choice.Mode == domain.ToolsRequired
 }
 

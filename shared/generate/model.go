@@ -61,14 +61,14 @@ func (r *run) callModel(ctx context.Context) (llm.Response, error) {
 	}
 	for {
 		request := r.modelRequest()
-		if r.Stream && !r.contract.holdsBack() {
+		if r.Stream && !r.contract.buffersText() {
 			request.OnText = write
 		}
 		response, err := r.meter.Generate(ctx, request)
 		if err != nil && r.content.Len() == before && r.adaptTo(ctx, err) {
 			continue
 		}
-		if err == nil && request.OnText == nil && !r.contract.holdsBack() {
+		if err == nil && request.OnText == nil && !r.contract.buffersText() {
 			write(response.Message.Text())
 		}
 		r.endStep()

@@ -69,7 +69,7 @@ func (e *Engine) Run(ctx context.Context, request Request) Events {
 			}
 			return err
 		}
-		if answer, err = r.keep(ctx, answer); err == nil {
+		if answer, err = r.save(ctx, answer); err == nil {
 			emit(Done{answer})
 		} else if !domain.HasCode(err, domain.CodeUnavailable) {
 			// After CodeUnavailable the turn may be stored, and need its files.
@@ -119,7 +119,8 @@ func (r *run) answer(ctx context.Context) (answer domain.Message, err error) {
 	return r.loop(ctx)
 }
 
-func (r *run) keep(ctx context.Context, answer domain.Message) (domain.Message, error) {
+// save stores what outlasts the run: a stored turn, and the state of a paused tool loop.
+func (r *run) save(ctx context.Context, answer domain.Message) (domain.Message, error) {
 	if r.keepsPausesApart() {
 		r.savePause(ctx, answer)
 	}
@@ -129,6 +130,8 @@ func (r *run) keep(ctx context.Context, answer domain.Message) (domain.Message, 
 	return answer, nil
 }
 
+// loop calls the model until it gives an answer, or calls for the caller to run. In
+// between it runs the server's tools, and asks for the repair of a reply that breaks the contract.
 func (r *run) loop(ctx context.Context) (domain.Message, error) {
 	for repairs := 0; ; {
 		response, err := r.callModel(ctx)
@@ -177,7 +180,7 @@ func (r *run) rejectText(text, problem string) {
 
 // finish makes the answer from its last step's text, which is emitted now if it was held back.
 func (r *run) finish(text string) domain.Message {
-	if r.contract.holdsBack() {
+	if r.contract.buffersText() {
 		r.write(text)
 		r.endStep()
 	}
@@ -191,6 +194,7 @@ func (r *run) finish(text string) domain.Message {
 	return answer
 }
 
+// pause makes an answer that ends in calls to the caller's tools, with what the run needs to go on from their results.
 func (r *run) pause(text string, calls []domain.ToolCall) domain.Message {
 	answer := r.finish(text)
 	r.outcome.Finish = domain.FinishToolCalls

@@ -59,10 +59,10 @@ func (r *run) generateImage(ctx context.Context, arguments toolArguments, _ int)
 		return ToolOutput{}, err
 	}
 	image.MediaType = generated.Image.MediaType
-	return show(image), nil
+	return showImage(image), nil
 }
 
-func show(image domain.Image) ToolOutput {
+func showImage(image domain.Image) ToolOutput {
 	return ToolOutput{Content: "Image " + image.ID + " is now shown to the user. Do not write a link to it.", Images: []domain.Image{image}}
 }
 
@@ -112,15 +112,15 @@ func (r *run) openImage(ctx context.Context, id string) (domain.Image, []byte, e
 	return domain.Image{}, nil, domain.Invalidf("no image has that id; there are: %s", strings.Join(ids, ", "))
 }
 
-func (r *run) display(ctx context.Context, arguments toolArguments, _ int) (ToolOutput, error) {
+func (r *run) displayImage(ctx context.Context, arguments toolArguments, _ int) (ToolOutput, error) {
 	image, _, err := r.openImage(ctx, arguments.ID)
 	if err != nil {
 		return ToolOutput{}, err
 	}
-	return show(image), nil
+	return showImage(image), nil
 }
 
-func (r *run) inspect(ctx context.Context, arguments toolArguments, maxTokens int) (ToolOutput, error) {
+func (r *run) inspectImage(ctx context.Context, arguments toolArguments, maxTokens int) (ToolOutput, error) {
 	image, picture, err := r.openImage(ctx, arguments.ID)
 	if err != nil {
 		return ToolOutput{}, err

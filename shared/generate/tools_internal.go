@@ -77,11 +77,11 @@ func internalTools() []internalTool {
 		},
 		{
 			Tool:     define("DISPLAY_IMAGE", "Show the user an image of this conversation again.", imageID, "id"),
-			isUseful: (*run).hasImages, call: (*run).display,
+			isUseful: (*run).hasImages, call: (*run).displayImage,
 		},
 		{
 			Tool:     define("GET_IMAGE_DETAILS", "Look closely at an image of this conversation.", imageID+`,"question":{"type":"string"}`, "id"),
-			isUseful: (*run).hasImages, call: (*run).inspect,
+			isUseful: (*run).hasImages, call: (*run).inspectImage,
 		},
 	}
 }

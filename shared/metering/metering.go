@@ -70,7 +70,7 @@ func (m *Models) Deferred(caller domain.Caller) *Meter {
 }
 
 // Meter is the Router for one request or job, and counts each call to one
-// account. Counts are written while the work goes on, so they add no wait of
+// account. Counts are written while the work goes on, so they add no round trip of
 // their own; call Wait before replying, since Lambda freezes what is left running.
 type Meter struct {
 	*llm.Router

@@ -9,15 +9,15 @@ import (
 	"parley/shared/search"
 )
 
-// keptVectors keeps what it has embedded. A job that another has got ahead of
+// cachingEmbedder embeds the same texts once. A job that another has got ahead of
 // then pays nothing to try again, and is quick enough to win.
-type keptVectors struct {
+type cachingEmbedder struct {
 	search.Embedder
 	// responses are by the texts of their request.
 	responses *sync.Map
 }
 
-func (k keptVectors) Embed(ctx context.Context, request llm.EmbedRequest) (llm.EmbedResponse, error) {
+func (k cachingEmbedder) Embed(ctx context.Context, request llm.EmbedRequest) (llm.EmbedResponse, error) {
 	key := strings.Join(request.Texts, "\x00")
 	if kept, isKept := k.responses.Load(key); isKept {
 		return kept.(llm.EmbedResponse), nil
