@@ -10,7 +10,7 @@ import { clip, dotted, figure, when } from "../ui/format.js";
  * @param {string} heading
  * @param {string} text
  */
-export function textCard(heading, text) {
+function textCard(heading, text) {
   const open = () => openDialog(heading, el("p", { class: "plain", dir: "auto" }, text));
   return button([el("span", { class: "card-head" }, heading), el("span", {}, clip(text, 240))], open, { class: "card" });
 }

@@ -3,7 +3,7 @@
 import { save } from "../saved.js";
 import { brand, field, form, submitButton } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
-import { failure } from "../ui/feedback.js";
+import { failure, hint } from "../ui/feedback.js";
 
 /**
  * @param {() => Promise<void>} start runs once a key is saved
@@ -19,7 +19,7 @@ export function signInPage(start, refusal) {
   return el("main", { class: "sign-in" },
     brand(),
     el("h1", {}, "Sign in to the playground"),
-    el("p", { class: "hint" }, "Open the link that ", el("code", {}, "parley dev"), " printed, or paste a key. It is kept in this tab only."),
+    hint("Open the link that ", el("code", {}, "parley dev"), " printed, or paste a key. It is kept in this tab only."),
     form(signIn, [field("API key", input), refusal && failure(refusal)], [submitButton("Sign in")]),
     el("a", { href: "/reference" }, "Read the API reference"));
 }

@@ -7,6 +7,7 @@ import { citationCard } from "../ui/citations.js";
 import { button, field, form, required, submitButton } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { el, fill } from "../ui/dom.js";
+import { hint } from "../ui/feedback.js";
 import { icon } from "../ui/icons.js";
 import { acceptDrops, fileInput } from "../ui/pick-files.js";
 import { readOwnSpark } from "./access.js";
@@ -50,7 +51,7 @@ function dropZone(items, addFiles) {
   return el("div", { class: "drop-zone" },
     icon("upload"),
     el("h2", {}, "Drop files here"),
-    el("p", { class: "hint" }, `PDF, Office, OpenDocument, HWPX, mail, CSV, text and images, up to ${MAX_MEGABYTES} MB each`),
+    hint(`PDF, Office, OpenDocument, HWPX, mail, CSV, text and images, up to ${MAX_MEGABYTES} MB each`),
     el("div", { class: "buttons" },
       picker,
       button("Choose files", () => picker.click(), { class: "button primary" }),
@@ -71,7 +72,7 @@ function passageSearch(address) {
   input.addEventListener("input", () => input.value || show([]));
   const find = async (/** @type {Record<string, string>} */ { query }) => {
     show((await call("POST", `${address}/search`, { body: { query, limit: 5 } })).data);
-    if (found.length === 0) fill(results, el("p", { class: "hint" }, "No passage matches."));
+    if (found.length === 0) fill(results, hint("No passage matches."));
   };
   return {
     element: el("search", {}, form(find, [input], [el("button", { class: "button" }, "Search")]), results),

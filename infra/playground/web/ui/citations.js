@@ -3,6 +3,7 @@
 import { button } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { el, outsideLink } from "./dom.js";
+import { hint } from "./feedback.js";
 import { clip, dotted } from "./format.js";
 
 /** @param {Wire.Citation} citation */
@@ -15,7 +16,7 @@ export function openCitation(citation) {
   const { snippet, similarity, url, displaySource } = citation;
   openDialog(nameOf(citation),
     el("blockquote", { class: "passage plain", dir: "auto" }, snippet),
-    el("p", { class: "hint" }, dotted(`Similarity ${similarity.toFixed(2)}`, !url && displaySource), url && [" · ", outsideLink(url, url)]));
+    hint(dotted(`Similarity ${similarity.toFixed(2)}`, !url && displaySource), url && [" · ", outsideLink(url, url)]));
 }
 
 /**
