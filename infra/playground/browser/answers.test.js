@@ -3,9 +3,13 @@ import { text as textOf } from "node:stream/consumers";
 import { api, choose, click, messageBox, model, newSpark, openChat, ORIGIN, pageTest, reply, send, textFile, transcript } from "./harness.js";
 
 pageTest("a reply is drawn as it was meant", async (page) => {
-  const same = ["3~5일, 길면 7~10일", "5*3*2 and 2**3**2 and (a+b)*c*d", "From $5 to $10, or $5-$10, in $HOME/$USER", "$\\nosuch{x}$ &nosuch;"];
+  const same = [
+    "3~5일, 길면 7~10일", "5*3*2 and 2**3**2 and (a+b)*c*d", "5개*3상자*2일", "가로*세로*높이", "10%*5*2 and α*β*γ and a[i]*3*4", "COUNT(*) and SUM(*)",
+    "From $5 to $10, or $5-$10, in $HOME/$USER", "$\\nosuch{x}$ &nosuch;",
+  ];
   const changed = {
     "**알고리즘(algorithm)**은 ~~old~~ *new*": "알고리즘(algorithm)은 old new",
+    "これは*重要*です, 값은**5만원**, *중요*합니다": "これは重要です, 값은5만원, 중요합니다",
     "&copy; &rarr; &frac12; &#8364; \\[1\\]": "© → ½ € [1]",
   };
   const table = "| a |\n|---|\n| one<br>two |";
@@ -14,7 +18,7 @@ pageTest("a reply is drawn as it was meant", async (page) => {
 
   const [plain, rich] = await page.locator(".markdown").all();
   assert.deepEqual(await plain.locator("p").allTextContents(), [...same, ...Object.values(changed)]);
-  assert.deepEqual(await plain.locator("strong, del, em").allTextContents(), ["알고리즘(algorithm)", "old", "new"]);
+  assert.deepEqual(await plain.locator("strong, del, em").allTextContents(), ["알고리즘(algorithm)", "old", "new", "重要", "5만원", "중요"]);
   assert.equal(await rich.getByRole("cell").innerText(), "one\ntwo");
   assert.deepEqual(await rich.locator("math").allTextContents(), ["x2", "a1", "ab−c", "E=mc2"]);
   assert.equal(await rich.locator("math[display=block] mfrac").count(), 1);

@@ -10,6 +10,19 @@ const DISPLAY_FORMULA = /^\$\$([^$]+)\$\$|^\\\[(?![\w ,.-]*\w\\\])(.+?)\\\]/s;
 /** Prices and shell variables are told from a formula by what is beside their dollar signs. */
 const INLINE_FORMULA = /^\$(?!\s)([^$\n`]+)(?<!\s)\$(?![\w{(])|^\\\((.+?)\\\)/;
 
+/** The signs that are not markup, by the character before them. */
+const OPERATORS = [
+  // A range, as in 3~5.
+  { after: /^/, sign: /^~(?!~)/ },
+  // A power.
+  { after: /[\w)]/, sign: /^\*\*(?=\d)/ },
+  // A product. Chinese and Japanese have no spaces, so there a star before a letter opens emphasis.
+  { after: /[\p{L}\p{N}_%)\]]/u, sign: /^\*(?=[\d(])/ },
+  { after: /[[\p{L}\p{N}_%\)\]]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]]/v, sign: /^\*(?=[\p{L}_])/u },
+  // As in COUNT(*).
+  { after: /\(/, sign: /^\*(?=\))/ },
+];
+
 /**
  * @param {RegExpExecArray | null} match
  * @param {boolean} isDisplay
@@ -35,12 +48,11 @@ const EXTENSIONS = [
     tokenizer: (source) => formula(DISPLAY_FORMULA.exec(source), true) ?? formula(INLINE_FORMULA.exec(source), false),
   },
   {
-    // One tilde is a range, as in 3~5, and a star between operands is a product or a power.
     name: "operator",
     level: "inline",
     tokenizer(source, before) {
       const last = before.at(-1)?.raw.at(-1) ?? "";
-      const match = /^~(?!~)/.exec(source) ?? (/[\w)]/.test(last) ? /^\*(?=[\w(])|^\*\*(?=\d)/.exec(source) : null);
+      const match = OPERATORS.find(({ after, sign }) => after.test(last) && sign.test(source))?.sign.exec(source);
       return match ? { type: "escape", raw: match[0], text: match[0] } : undefined;
     },
   },
