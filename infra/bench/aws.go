@@ -76,7 +76,7 @@ func (a awsStandIn) serveObject(w http.ResponseWriter, r *http.Request) error {
 	switch r.Method {
 	case http.MethodPut:
 		return a.Bucket.Put(r.Context(), objectKey, readBody(r))
-	case http.MethodGet:
+	case http.MethodGet, http.MethodHead:
 		data, err := a.Bucket.Get(r.Context(), objectKey)
 		if err == nil {
 			w.Header().Set("Content-Length", strconv.Itoa(len(data)))

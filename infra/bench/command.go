@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	commandTours = 5
+	commandTours = 3
 	// The usual folder that `parley knowledge add` is given.
 	usualFiles, fileBytes = 10, 10_000
 	// untimedCommands ask AWS, need a real model, or talk to no stage.
@@ -121,10 +121,10 @@ func (t commandTour) runAccounts() {
 	t.run("Revoked", "keys revoke", made)
 
 	team := t.create("teams create", "Bench")
-	t.join(team)
+	t.join(team, t.mates...)
 	t.run(team, "teams list")
 	t.run("Renamed", "teams update", team, "--name", "Renamed")
-	mate := t.create("accounts create", "Mate", "--team", team)
+	mate := t.create("accounts create", "Mate", "--team", t.team)
 	t.run(mate, "accounts list")
 	t.run("Renamed", "accounts update", mate, "--name", "Renamed")
 	t.run("Shared", "sparks share", spark, mate)

@@ -19,7 +19,7 @@ const (
 	// usualEntries are in each list before the tour adds its own, so ten times as many fit a page.
 	usualEntries  = 9
 	usualMessages = 20
-	usualTurns    = 3 // of a thread
+	usualTurns    = 3 // of a thread or a page's chat
 	usualChats    = 2 // of one end user
 	usualMemories = 5
 	usualMembers  = 5 // of a group or a team
@@ -63,6 +63,7 @@ type tour struct {
 
 	// What stock has made.
 	members, mates []string
+	team           string // the caller's
 	library        string // a spark with knowledge
 }
 
@@ -109,6 +110,10 @@ func (t *tour) history() []client.Object { return t.prose.history(usualMessages*
 // stock fills every list.
 func (t *tour) stock() {
 	named := client.Object{"name": "Stock"}
+	me, err := client.Data[identified](t.ctx, t.api, http.MethodGet, "/api/v1/auth/me", nil)
+	t.err = err
+	t.team = t.create(teamsPath, named)
+	t.join(t.team, me.ID)
 	t.library = t.create(sparksPath, client.Object{"name": "Library", "slug": "library"})
 	var sparks, accounts []string
 	for range usualEntries * t.size {
@@ -134,13 +139,14 @@ func (t *tour) stock() {
 	}
 }
 
-// stockEndUser gives an end user chats, and memories with a new spark, whose id it returns.
+// stockEndUser gives an end user chats, uploads, and memories with a new spark, whose id it returns.
 func (t *tour) stockEndUser(user string) (friend string) {
 	t.untimed(func() {
 		friend = t.create(sparksPath, client.Object{"name": "Friend", "memory": "endUser"})
 		for range usualChats*t.size - 1 {
 			chat := t.create(chatsPath, client.Object{"sparkId": spark, "endUserId": user})
 			t.expect("messageIds", http.MethodPost, chatsPath+"/"+chat+"/import", client.Object{"messages": t.prose.history(earlierMessages, messageBytes)})
+			t.expect("", http.MethodPost, uploadsPath, client.Object{"name": "notes.txt", "size": 100, "endUserId": user})
 		}
 		for range usualMemories*t.size - 1 {
 			t.create(endUsersPath+"/"+user+"/memories", client.Object{"sparkId": friend, "text": t.prose.text(smallBytes)})

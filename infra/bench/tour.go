@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"regexp"
 
@@ -39,12 +38,10 @@ func (t *tour) visitAll() {
 	t.get("/api/v1/usage", chatModel)
 }
 
-// join puts the caller and the stock's mates in a team.
-func (t *tour) join(team string) {
-	me, err := client.Data[identified](t.ctx, t.api, http.MethodGet, "/api/v1/auth/me", nil)
-	t.err = cmp.Or(t.err, err)
+// join puts accounts in a team.
+func (t *tour) join(team string, accounts ...string) {
 	t.untimed(func() {
-		for _, id := range append([]string{me.ID}, t.mates...) {
+		for _, id := range accounts {
 			t.expect(team, http.MethodPatch, accountsPath+"/"+id, client.Object{"teamId": team})
 		}
 	})
@@ -58,10 +55,10 @@ func (t *tour) visitAccounts() {
 	t.remove(keysPath + "/" + made)
 
 	team := t.create(teamsPath, named)
-	t.join(team)
+	t.join(team, t.mates...)
 	t.list(teamsPath, team)
 	t.rename(http.MethodPatch, teamsPath+"/"+team)
-	mate := t.create(accountsPath, client.Object{"name": "Mate", "teamId": team})
+	mate := t.create(accountsPath, client.Object{"name": "Mate", "teamId": t.team})
 	t.rename(http.MethodPatch, accountsPath+"/"+mate)
 	t.list(accountsPath, mate)
 
@@ -204,12 +201,17 @@ func (t *tour) visitResponses() {
 }
 
 func (t *tour) visitUIMessages() {
-	var messages []client.Object
-	for i, each := range append(t.history(), client.Object{"role": "user", "content": t.text(smallBytes) + newTicket(shortReply).String()}) {
-		messages = append(messages, uiMessage(fmt.Sprint(i), each["role"].(string), each["content"].(string)))
-	}
 	id := rand.Text()
-	t.expect(echoPrefix, http.MethodPost, uiPath, client.Object{"id": id, "messages": messages})
+	say := func(text string) {
+		message := uiMessage(rand.Text(), "user", text+newTicket(shortReply).String())
+		t.expect(echoPrefix, http.MethodPost, uiPath, client.Object{"id": id, "messages": []client.Object{message}})
+	}
+	t.untimed(func() {
+		for range usualTurns*t.size - 1 {
+			say(t.prose.text(smallBytes))
+		}
+	})
+	say(t.text(smallBytes))
 	t.list(uiPath+"/"+id+"/messages", echoPrefix)
 	t.get(uiPath+"/"+id+"/stream", "")
 	t.expect("", http.MethodPost, uiPath+"/"+id+"/stop", nil)
