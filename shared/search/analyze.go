@@ -11,7 +11,6 @@
 package search
 
 import (
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,7 +32,7 @@ const (
 type term uint64
 
 // script is how a character's writing system marks off words.
-type script int
+type script uint8
 
 const (
 	separator script = iota
@@ -43,13 +42,17 @@ const (
 	combining        // as the character before it does
 )
 
+// asciiScripts spares most characters a call of scriptOf.
+var asciiScripts = func() (scripts [utf8.RuneSelf]script) {
+	for r := range scripts {
+		scripts[r] = scriptOf(rune(r))
+	}
+	return scripts
+}()
+
 func scriptOf(r rune) script {
 	const firstThai, longVowelMark = 0x0E00, 'ー'
 	switch {
-	case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
-		return spaced
-	case r < utf8.RuneSelf:
-		return separator
 	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
 		if unicode.In(r, unicode.M, unicode.Cf) {
 			return combining
@@ -68,7 +71,12 @@ func scriptOf(r rune) script {
 // cutRun cuts text, which is not empty, where its script first changes.
 func cutRun(text string) (run, rest string, kind script) {
 	for at, r := range text {
-		next := scriptOf(r)
+		var next script
+		if r < utf8.RuneSelf {
+			next = asciiScripts[r]
+		} else {
+			next = scriptOf(r)
+		}
 		if at == 0 {
 			kind = next
 		} else if next != kind && next != combining {
@@ -78,45 +86,36 @@ func cutRun(text string) (run, rest string, kind script) {
 	return text, "", kind
 }
 
-// analyze yields the terms of each word of a text, in a slice that it reuses.
-// Where spaces do not mark off words, each character stands for one.
-func analyze(text string) iter.Seq[[]term] {
-	return func(yield func([]term) bool) {
-		var terms []term
-		var prefix string
-		for rest := norm.NFKC.String(text); rest != ""; {
-			run, after, kind := cutRun(rest)
-			switch {
-			case kind == syllabic || kind == unspaced:
-				if !yieldGrams(run, kind, yield) {
-					return
-				}
-			case kind == spaced && len(run) <= maxWordBytes:
-				if terms = appendWord(terms[:0], run); prefix != "" {
-					terms = appendWord(terms, prefix+run)
-				}
-				if !yield(terms) {
-					return
-				}
+// appendTerms appends the terms of a text, in order.
+func appendTerms(terms []term, text string) []term {
+	var prefix string
+	for rest := norm.NFKC.String(text); rest != ""; {
+		run, after, kind := cutRun(rest)
+		switch {
+		case kind == syllabic || kind == unspaced:
+			terms = appendGrams(terms, run, kind)
+		case kind == spaced && len(run) <= maxWordBytes:
+			if terms = appendWord(terms, run); prefix != "" {
+				terms = appendWord(terms, prefix+run)
 			}
-			if kind == spaced && len(run) <= prefixBytes && strings.HasPrefix(after, "-") {
-				prefix = run
-			} else if run != "-" {
-				prefix = ""
-			}
-			rest = after
 		}
+		if kind == spaced && strings.HasPrefix(after, "-") && len(run) <= prefixBytes {
+			prefix = run
+		} else if run != "-" {
+			prefix = ""
+		}
+		rest = after
 	}
+	return terms
 }
 
-// yieldGrams yields each two neighbouring characters, and each three where they
-// are letters. Alone it yields those that are often a word: a Chinese character,
+// appendGrams appends each two neighbouring characters, and each three where they
+// are letters. Alone it appends those that are often a word: a Chinese character,
 // and the first syllable, which in Korean may be a noun before its particle.
-func yieldGrams(run string, kind script, yield func([]term) bool) bool {
+func appendGrams(terms []term, run string, kind script) []term {
 	var window term
-	terms := make([]term, 0, 2)
 	for at, r := range run {
-		window, terms = window<<16|term(uint16(r)), terms[:0]
+		window = window<<16 | term(uint16(r))
 		if at > 0 {
 			terms = append(terms, window&(1<<32-1))
 		}
@@ -125,21 +124,22 @@ func yieldGrams(run string, kind script, yield func([]term) bool) bool {
 		} else if at == 0 || unicode.Is(unicode.Han, r) {
 			terms = append(terms, term(r))
 		}
-		if !yield(terms) {
-			return false
-		}
 	}
-	return true
+	return terms
 }
 
 // appendWord appends the 4-grams of a folded word with a space at each end. It
 // adds the word as it is spelt, so that an exact match counts for more.
 func appendWord(terms []term, word string) []term {
-	word = strings.ToLower(word)
+	folded := word
+	if !isLowerASCII(word) {
+		word = strings.ToLower(word)
+		folded = fold(word)
+	}
 	window, previous := term(' '), rune(0)
-	for _, r := range fold(word) {
+	for _, r := range folded {
 		// Without the keys for ä, ö and ü, people write ae, oe and ue.
-		if r != 'e' || previous != 'a' && previous != 'o' && previous != 'u' {
+		if pair := [2]rune{previous, r}; pair != [2]rune{'a', 'e'} && pair != [2]rune{'o', 'e'} && pair != [2]rune{'u', 'e'} {
 			if window = window<<16 | term(uint16(r)); window>>48 != 0 {
 				terms = append(terms, window&^labelBit)
 			}
@@ -147,6 +147,15 @@ func appendWord(terms []term, word string) []term {
 		previous = r
 	}
 	return append(terms, (window<<16|' ')&^labelBit, term(xxhash.Sum64String(word))&^labelBit)
+}
+
+func isLowerASCII(word string) bool {
+	for _, char := range []byte(word) {
+		if char >= utf8.RuneSelf || 'A' <= char && char <= 'Z' {
+			return false
+		}
+	}
+	return true
 }
 
 // fold spells a lower-case word as it is typed in haste: without accents or

@@ -28,10 +28,7 @@ func frequency(count, relativeLength float32) float32 {
 
 // queryTerms returns a question's terms, each once.
 func queryTerms(text string) []term {
-	var terms []term
-	for word := range analyze(trimQuery(text, maxQueryTokens)) {
-		terms = append(terms, word...)
-	}
+	terms := appendTerms(nil, trimQuery(text, maxQueryTokens))
 	slices.Sort(terms)
 	return slices.Compact(terms)
 }

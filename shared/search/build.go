@@ -2,7 +2,6 @@ package search
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 )
@@ -15,10 +14,19 @@ const MaxSegmentBytes = 16 << 20
 // that of the last passage that has a vector. Any others are dropped.
 func Build(passages []Passage) *Segment {
 	segment := &Segment{}
-	tokens, vectors := segment.addText(passages), segment.addVectors(passages)
-	segment.totals = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, tokens), vectors)
-	segment.seal()
+	segment.addText(passages)
+	segment.finish(passages)
 	return segment
+}
+
+// finish adds the vectors and the totals to a segment that has its passages' text.
+func (s *Segment) finish(passages []Passage) {
+	var tokens uint64
+	for index := range passages {
+		tokens += uint64(s.tokens(index))
+	}
+	s.totals = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, tokens), s.addVectors(passages))
+	s.seal()
 }
 
 // Pack stores a few passages in a fraction of the room, by leaving their analysis to Open.
@@ -47,61 +55,57 @@ func BuildAll(passages []Passage) []*Segment {
 	return segments
 }
 
-// postingList gathers the passages that have one term.
-type postingList struct {
-	encoded  []byte
-	passages uint64
-	last     int // the passage of the last posting
-	lastAt   int // where that posting starts
-	// room is where encoded starts out. Most terms are rare, and need no more.
-	room [16]byte
-}
-
-// add counts one occurrence, in the last passage or a later one.
-func (l *postingList) add(passage int) {
-	switch {
-	case l.passages == 0 || l.last != passage:
-		l.lastAt = len(l.encoded)
-		l.encoded = binary.AppendUvarint(l.encoded, uint64(passage-l.last)<<1)
-		l.passages, l.last = l.passages+1, passage
-	case l.encoded[l.lastAt]&hasCount == 0:
-		l.encoded[l.lastAt] |= hasCount
-		l.encoded = append(l.encoded, 2)
-	case l.encoded[len(l.encoded)-1] < math.MaxUint8:
-		l.encoded[len(l.encoded)-1]++
-	}
-}
-
-func (s *Segment) addText(passages []Passage) (totalTokens uint64) {
-	lists := map[term]*postingList{}
-	add := func(found term, passage int) {
-		list := lists[found]
-		if list == nil {
-			list = &postingList{}
-			list.encoded = list.room[:0]
-			lists[found] = list
-		}
-		list.add(passage)
-	}
+func (s *Segment) addText(passages []Passage) {
 	s.reserveRecords(passages)
+	known := newDictionary()
+	counts := make([][]termCount, len(passages))
+	var terms []term
 	for index, passage := range passages {
-		tokens := 0
-		for word := range analyze(passage.Heading + "\n" + passage.Text) {
-			for _, found := range word {
-				add(found, index)
-			}
-			tokens += len(word)
-		}
-		for label := range passage.Labels.terms() {
-			add(label, index)
-		}
-		totalTokens += uint64(tokens)
-		s.addRecord(passage, uint32(tokens))
+		terms = appendTerms(appendTerms(terms[:0], passage.Heading), passage.Text)
+		s.addRecord(passage, uint32(len(terms)))
+		terms = slices.AppendSeq(terms, passage.Labels.terms())
+		known.add(terms)
+		counts[index] = known.count(terms)
 	}
-	for _, term := range slices.Sorted(maps.Keys(lists)) {
-		s.addEntry(term, lists[term])
+	byNumber, sorted := invert(counts, len(known.terms)), slices.Clone(known.terms[1:])
+	slices.Sort(sorted)
+	s.entries = make([]byte, 0, len(sorted)*entryBytes)
+	s.postings = make([]byte, 0, cap(s.records))
+	for _, found := range sorted {
+		list, last := byNumber(*known.slot(found)), uint32(0)
+		s.postings = binary.AppendUvarint(s.postings, uint64(len(list)))
+		for _, own := range list {
+			s.postings = appendPosting(s.postings, int(own.passage-last), byte(min(own.count, math.MaxUint8)))
+			last = own.passage
+		}
+		s.endEntry(found)
 	}
-	return totalTokens
+}
+
+// posting is how often a passage has some term.
+type posting struct{ passage, count uint32 }
+
+// invert turns the terms of each passage, whose numbers are below limit, into
+// the passages of each term. It is a counting sort.
+func invert(counts [][]termCount, limit int) (byNumber func(number uint32) []posting) {
+	// A term's bound is at first where its postings start, and at last where they end.
+	bounds := make([]uint32, limit+1)
+	for _, own := range counts {
+		for _, found := range own {
+			bounds[found.number+1]++
+		}
+	}
+	for number := range limit {
+		bounds[number+1] += bounds[number]
+	}
+	all := make([]posting, bounds[limit])
+	for passage, own := range counts {
+		for _, found := range own {
+			all[bounds[found.number]] = posting{uint32(passage), found.count}
+			bounds[found.number]++
+		}
+	}
+	return func(number uint32) []posting { return all[bounds[number-1]:bounds[number]] }
 }
 
 func (s *Segment) reserveRecords(passages []Passage) {
@@ -120,9 +124,8 @@ func (s *Segment) addRecord(passage Passage, tokens uint32) {
 	s.passages = binary.LittleEndian.AppendUint32(s.passages, uint32(len(s.records)))
 }
 
-// addEntry must be called in order of term.
-func (s *Segment) addEntry(added term, list *postingList) {
-	s.postings = append(binary.AppendUvarint(s.postings, list.passages), list.encoded...)
+// endEntry follows a term's postings. It must be called in order of term.
+func (s *Segment) endEntry(added term) {
 	s.entries = binary.LittleEndian.AppendUint64(s.entries, uint64(added))
 	s.entries = binary.LittleEndian.AppendUint32(s.entries, uint32(len(s.postings)))
 }

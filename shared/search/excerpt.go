@@ -21,7 +21,7 @@ const (
 // their order, the start, the parts that best match the query, and in the room
 // that is left an even spread of the rest.
 func Excerpt(text, query string, maxTokens int) (excerpt string, cut bool) {
-	if domain.EstimateTokens(text) <= maxTokens {
+	if len(domain.ClipTokens(text, maxTokens)) == len(text) {
 		return text, false
 	}
 	gapTokens := domain.EstimateTokens(Gap)
@@ -78,45 +78,26 @@ func joinChosen(pieces []string, chosen []bool) string {
 // scorePieces is BM25 in one pass and with no index, for text that is searched
 // once. The pieces are of much the same length.
 func scorePieces(pieces []string, query string) []float32 {
-	type occurrence struct{ piece, count int32 }
-	wanted := queryTerms(query)
-	if len(wanted) == 0 {
+	asked := appendTerms(nil, trimQuery(query, maxQueryTokens))
+	if len(asked) == 0 {
 		return nil
 	}
-	numbers := make(map[term]int, len(wanted))
-	// Most terms are not wanted, and this tells so faster than the map.
-	const filterSize = 8191
-	var mayBeWanted [filterSize]bool
-	for number, asked := range wanted {
-		numbers[asked], mayBeWanted[asked%filterSize] = number, true
-	}
-	occurrences := make([][]occurrence, len(wanted))
-	count := func(found term, piece int32) {
-		number, isWanted := numbers[found]
-		if !isWanted {
-			return
-		}
-		if list := occurrences[number]; len(list) > 0 && list[len(list)-1].piece == piece {
-			list[len(list)-1].count++
-		} else {
-			occurrences[number] = append(list, occurrence{piece, 1})
-		}
-	}
+	wanted := newDictionary()
+	wanted.add(asked)
+	matches, having := make([][]termCount, len(pieces)), make([]int, len(wanted.terms))
+	var terms []term
 	for index, piece := range pieces {
-		for word := range analyze(piece) {
-			for _, found := range word {
-				if mayBeWanted[found%filterSize] {
-					count(found, int32(index))
-				}
-			}
+		terms = appendTerms(terms[:0], piece)
+		matches[index] = wanted.count(terms)
+		for _, match := range matches[index] {
+			having[match.number]++
 		}
 	}
-	scores := make([]float32, len(pieces))
-	for _, list := range occurrences {
-		weight := idf(len(list), len(pieces))
-		for _, found := range list {
-			scores[found.piece] += weight * frequency(float32(found.count), 1)
+	weights := domain.Map(having, func(count int) float32 { return idf(count, len(pieces)) })
+	return domain.Map(matches, func(own []termCount) (score float32) {
+		for _, match := range own {
+			score += weights[match.number] * frequency(float32(match.count), 1)
 		}
-	}
-	return scores
+		return score
+	})
 }

@@ -40,8 +40,11 @@ func Rewrite(ctx context.Context, embedder Embedder, deleted []uint64, segments 
 		return isDeleted
 	})
 	gaveAny, err := Embed(ctx, embedder, kept)
-	if len(segments) == 1 && len(kept) == len(all) && !gaveAny && !segments[0].isUpgraded {
+	switch {
+	case len(kept) < len(all):
+		return Build(kept), err
+	case len(segments) == 1 && !gaveAny && !segments[0].isUpgraded:
 		return nil, err
 	}
-	return Build(kept), err
+	return merge(segments, kept), err
 }

@@ -194,6 +194,10 @@ func (s *Segment) lookUp(wanted term) (int, postings) {
 	if row == s.terms() || s.termAt(row) != wanted {
 		return 0, nil
 	}
+	return s.postingsAt(row)
+}
+
+func (s *Segment) postingsAt(row int) (int, postings) {
 	list := span(s.postings, s.entries, entryBytes, row)
 	count, size := binary.Uvarint(list)
 	return int(count), list[size:]
@@ -203,28 +207,6 @@ func (s *Segment) terms() int { return len(s.entries) / entryBytes }
 
 func (s *Segment) termAt(row int) term {
 	return term(binary.LittleEndian.Uint64(s.entries[row*entryBytes:]))
-}
-
-// postings lists the passages that have a term. Each is a varint: twice its
-// distance from the one before, plus hasCount if a byte follows that counts the
-// term there. Most terms occur once.
-type postings []byte
-
-const hasCount = 1
-
-// all yields each passage and its count.
-func (p postings) all(yield func(index int, count byte) bool) {
-	for index := 0; len(p) > 0; {
-		posting, size := binary.Uvarint(p)
-		count := byte(1)
-		if posting&hasCount != 0 {
-			count, size = p[size], size+1
-		}
-		index, p = index+int(posting>>1), p[size:]
-		if !yield(index, count) {
-			return
-		}
-	}
 }
 
 // vector returns nil for a passage that has none.

@@ -31,10 +31,7 @@ func Split(text string, maxTokens int) []string {
 // one character. Its cost does not depend on the length of text.
 func head(text string, maxTokens int) string {
 	const mostBytesPerToken = 4
-	start := domain.Clip(text, max(maxTokens, 0)*mostBytesPerToken)
-	for start != "" && domain.EstimateTokens(start) > maxTokens {
-		start = domain.ClipTokens(start, maxTokens)
-	}
+	start := domain.ClipTokens(domain.Clip(text, max(maxTokens, 0)*mostBytesPerToken), maxTokens)
 	if start == "" {
 		_, size := utf8.DecodeRuneInString(text)
 		return text[:size]

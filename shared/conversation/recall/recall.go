@@ -155,7 +155,7 @@ func (m *Memory) push(ctx context.Context, prefix string, stored []search.Ref, s
 		if err != nil {
 			return nil, err
 		}
-		segment = search.Build(search.Passages(append(older, segment)...))
+		segment = search.Merge(append(older, segment)...)
 		// Only a fork from an earlier checkpoint will ask for them again.
 		m.cache.Delete(stored[start:]...)
 		stored = stored[:start]
