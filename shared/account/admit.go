@@ -177,7 +177,7 @@ func (s *Service) Sparks(ctx context.Context, caller domain.Caller, search strin
 			if !hasGrant(caller, spark) || !strings.Contains(strings.ToLower(text), search) {
 				continue
 			}
-			size += len(text) + len(spark.SystemPrompt)
+			size += spark.Size()
 			if len(page.Items) == request.Limit || size > maxListBytes {
 				page.Next = page.Items[len(page.Items)-1].ID
 				return page, nil

@@ -1,5 +1,7 @@
 package domain
 
+import "strings"
+
 // MCPServer is a server of the Model Context Protocol, whose tools a spark may call.
 type MCPServer struct {
 	// Name starts the names that its tools have for the model.
@@ -11,4 +13,9 @@ type MCPServer struct {
 	AllowedTools []string
 	// IsShared offers the tools to other accounts than the spark's owner too.
 	IsShared bool
+}
+
+// Size is the bytes in the server's address, headers and list of tools.
+func (s MCPServer) Size() int {
+	return len(s.URL) + sizeOfPairs(s.Headers) + len(strings.Join(s.AllowedTools, ","))
 }

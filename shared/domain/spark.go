@@ -18,6 +18,23 @@ type Spark struct {
 	UpdatedAt    time.Time
 }
 
+// Size is the bytes in those of the spark's texts that can be long.
+func (s Spark) Size() int {
+	size := len(s.Name) + len(s.Discipline) + len(s.Description) + len(s.SystemPrompt) + sizeOfPairs(s.Settings.GuestFilter)
+	for _, server := range s.Settings.MCPServers {
+		size += server.Size()
+	}
+	return size
+}
+
+func sizeOfPairs(pairs map[string]string) int {
+	size := 0
+	for name, value := range pairs {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
 // SparkSettings are how a spark answers. Only its owner reads them.
 type SparkSettings struct {
 	// Model yields to a request's, and wins over the team's and the stage's.

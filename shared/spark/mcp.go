@@ -48,9 +48,7 @@ func checkMCPServer(server domain.MCPServer) error {
 	case address.User != nil:
 		return errors.New(".url must hold no user or password; put them in headers, which are never shown")
 	}
-	size := len(server.URL) + len(strings.Join(server.AllowedTools, ","))
 	for name, value := range server.Headers {
-		size += len(name) + len(value)
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return errors.New(".headers has a name or a value that HTTP does not allow")
 		}
@@ -58,7 +56,7 @@ func checkMCPServer(server domain.MCPServer) error {
 			return fmt.Errorf(".headers cannot set %s", name)
 		}
 	}
-	if size > maxMCPServerBytes {
+	if server.Size() > maxMCPServerBytes {
 		return fmt.Errorf(" must be at most %d bytes", maxMCPServerBytes)
 	}
 	return nil

@@ -19,9 +19,7 @@ const (
 )
 
 func newSparkCache() *blob.Cache[*domain.Spark] {
-	return blob.NewCache(sparkCacheBytes, func(spark *domain.Spark) int {
-		return maxSparkRootBytes + len(spark.Description) + len(spark.SystemPrompt)
-	})
+	return blob.NewCache(sparkCacheBytes, func(spark *domain.Spark) int { return maxSparkRootBytes + spark.Size() })
 }
 
 // splitSpark returns a spark's root row, and what becomes of its second row in the same write.
