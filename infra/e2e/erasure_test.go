@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -160,9 +161,26 @@ func TestADeletedAccountLeavesNothing(t *testing.T) {
 func TestAnExportOfManyChatsWaitsAboutOnceForEach(t *testing.T) {
 	t.Parallel()
 	var queries, gets atomic.Int64
+	var isExporting atomic.Bool
+	tracesRead := make(chan struct{}, 1000)
 	s := newStage(t, hooking(map[string]tableHooks{"chats": {
-		beforeGet:  func() { gets.Add(1) },
-		afterQuery: func(table.Query, *table.Page) { queries.Add(1) },
+		beforeGet: func() { gets.Add(1) },
+		// A chat's traces are no wait of their own if they are read before its messages have arrived.
+		afterQuery: func(query table.Query, _ *table.Page) {
+			if strings.HasPrefix(query.From, "trace#") {
+				tracesRead <- struct{}{}
+				return
+			}
+			queries.Add(1)
+			if strings.HasPrefix(query.From, "message#") && isExporting.Load() {
+				select {
+				case <-tracesRead:
+				case <-time.After(time.Minute):
+					t.Error("a chat's traces were not read beside its messages")
+					isExporting.Store(false)
+				}
+			}
+		},
 	}}))
 	spark := s.admin.newSpark(nil)
 	chats := make([]string, sized(120, 20))
@@ -173,6 +191,7 @@ func TestAnExportOfManyChatsWaitsAboutOnceForEach(t *testing.T) {
 	}
 	s.admin.delete("/api/v1/chats/" + chats[0]).expect(http.StatusNoContent)
 	before := queries.Load() + gets.Load()
+	isExporting.Store(true)
 
 	exported := s.admin.get("/api/v1/end-users/kim/export").expect(http.StatusOK).field("data.chats").Array()
 	assert.ElementsMatch(t, chats[1:], fieldOfEach(exported, "id"))

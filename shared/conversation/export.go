@@ -60,3 +60,8 @@ func (s *Service) yieldChats(ctx context.Context, caller domain.Caller, ids []st
 func (s *Service) AllMessages(ctx context.Context, c domain.Conversation) Messages {
 	return s.within(ctx, c, store.Range{First: 1, Last: c.Head})
 }
+
+// AllTraces yields the traces of the answers of every branch, oldest first.
+func (s *Service) AllTraces(ctx context.Context, c domain.Conversation) iter.Seq2[domain.Trace, error] {
+	return s.store.Traces(ctx, c)
+}

@@ -5,6 +5,8 @@ import "time"
 // Trace says why an answer came out as it did. It names the summary and the
 // messages that the model was given, and holds none of their text.
 type Trace struct {
+	// Seq is the answer's, in a trace that was read from the store.
+	Seq int64
 	// PersonaDigest changes whenever the spark's part of the prompt does.
 	PersonaDigest     string
 	SummaryThrough    int64

@@ -34,6 +34,11 @@ func (s span) query() table.Query {
 	return table.Query{Partition: s.partition, From: s.prefix, To: s.prefix + "\x7f"}
 }
 
+// between selects the rows whose keys end in an ordinal from first through last.
+func (s span) between(first, last int64) table.Query {
+	return table.Query{Partition: s.partition, From: s.prefix + ordinal(first), To: s.prefix + ordinal(last)}
+}
+
 // rest is what follows the prefix in an item's sort key.
 func (s span) rest(item table.Item) string {
 	return strings.TrimPrefix(item.Sort, s.prefix)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"strings"
+	"sync"
 
 	"parley/shared/domain"
 	"parley/shared/table"
@@ -14,9 +15,20 @@ const maxPositionBytes = 256
 
 // each yields every item of a query, reading it a page of query.Limit at a time.
 func (s *Store) each(ctx context.Context, query table.Query) iter.Seq2[table.Item, error] {
+	return s.eachFrom(ctx, query, func() (table.Page, error) { return s.table.Query(ctx, query) })
+}
+
+// eachPrefetched is each, but begins to read the first page at once.
+func (s *Store) eachPrefetched(ctx context.Context, query table.Query) iter.Seq2[table.Item, error] {
+	firstPage := sync.OnceValues(func() (table.Page, error) { return s.table.Query(ctx, query) })
+	go func() { _, _ = firstPage() }() // the sequence gives the outcome
+	return s.eachFrom(ctx, query, firstPage)
+}
+
+func (s *Store) eachFrom(ctx context.Context, query table.Query, firstPage func() (table.Page, error)) iter.Seq2[table.Item, error] {
 	return func(yield func(table.Item, error) bool) {
-		for query := query; ; {
-			page, err := s.table.Query(ctx, query)
+		query := query
+		for page, err := firstPage(); ; page, err = s.table.Query(ctx, query) {
 			if err != nil {
 				yield(table.Item{}, domain.StorageFailed(err))
 				return
@@ -34,19 +46,24 @@ func (s *Store) each(ctx context.Context, query table.Query) iter.Seq2[table.Ite
 	}
 }
 
-// eachRow yields every row of a query.
-func eachRow[Row any](ctx context.Context, s *Store, query table.Query) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		for item, err := range s.each(ctx, query) {
-			var row Row
+// mapEach converts the items of a sequence, and ends at the first error.
+func mapEach[From, To any](items iter.Seq2[From, error], one func(From) (To, error)) iter.Seq2[To, error] {
+	return func(yield func(To, error) bool) {
+		for item, err := range items {
+			var converted To
 			if err == nil {
-				row, err = decodeBytes[Row](item.Data)
+				converted, err = one(item)
 			}
-			if !yield(row, err) || err != nil {
+			if !yield(converted, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+// eachRow yields every row of a query.
+func eachRow[Row any](ctx context.Context, s *Store, query table.Query) iter.Seq2[Row, error] {
+	return mapEach(s.each(ctx, query), func(item table.Item) (Row, error) { return decodeBytes[Row](item.Data) })
 }
 
 // eachID yields the ids that end the sort keys of a span of pointers.

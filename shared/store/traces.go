@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"iter"
+	"strconv"
 	"time"
 
 	"parley/shared/domain"
@@ -35,9 +37,11 @@ type traceStepRow struct {
 	Result       *resultRow  `json:"result,omitzero"`
 }
 
-func traceKey(c domain.Conversation, seq int64) table.Key {
-	return span{conversationPartition(c.AccountID, c.ID), "trace#"}.key(ordinal(seq))
+func tracesOf(c domain.Conversation) span {
+	return span{conversationPartition(c.AccountID, c.ID), "trace#"}
 }
+
+func traceKey(c domain.Conversation, seq int64) table.Key { return tracesOf(c).key(ordinal(seq)) }
 
 // putTrace also returns the key of the object that it spilled to, if it did.
 func (s *Store) putTrace(ctx context.Context, c domain.Conversation, seq int64, trace domain.Trace) (table.Op, []string, error) {
@@ -64,8 +68,26 @@ func (s *Store) Trace(ctx context.Context, c domain.Conversation, seq int64) (do
 	if row == nil {
 		return domain.Trace{}, domain.NotFound("Trace")
 	}
+	return s.loadTrace(ctx, c, seq, *row)
+}
+
+// Traces yields the traces of a conversation's answers, oldest first, holding few
+// at a time. It begins to read at once, so that an export waits once for a short chat.
+func (s *Store) Traces(ctx context.Context, c domain.Conversation) iter.Seq2[domain.Trace, error] {
+	traces := tracesOf(c)
+	return mapEach(s.eachPrefetched(ctx, traces.between(1, c.Head)), func(item table.Item) (domain.Trace, error) {
+		row, err := decodeBytes[traceRow](item.Data)
+		if err != nil {
+			return domain.Trace{}, err
+		}
+		seq, _ := strconv.ParseInt(traces.rest(item), 10, 64) // ordinal wrote it
+		return s.loadTrace(ctx, c, seq, row)
+	})
+}
+
+func (s *Store) loadTrace(ctx context.Context, c domain.Conversation, seq int64, row traceRow) (_ domain.Trace, err error) {
 	if row.Spilled != "" {
-		if *row, err = getSpilled[traceRow](ctx, s, row.Spilled); err != nil {
+		if row, err = getSpilled[traceRow](ctx, s, row.Spilled); err != nil {
 			return domain.Trace{}, err
 		}
 	}
@@ -73,7 +95,7 @@ func (s *Store) Trace(ctx context.Context, c domain.Conversation, seq int64) (do
 		row.removeToolText() // as the purge will
 	}
 	return domain.Trace{
-		PersonaDigest: row.Persona, SummaryThrough: row.Summary, Recalled: row.Recalled, Passages: convert(row.Passages, citationRow.citation),
+		Seq: seq, PersonaDigest: row.Persona, SummaryThrough: row.Summary, Recalled: row.Recalled, Passages: convert(row.Passages, citationRow.citation),
 		Memories: row.Memories, RecalledElsewhere: convert(row.Elsewhere, func(ref messageRefRow) domain.MessageRef { return domain.MessageRef(ref) }),
 		Steps: convert(row.Steps, func(step traceStepRow) domain.TraceStep {
 			return domain.TraceStep{

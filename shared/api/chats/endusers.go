@@ -82,6 +82,13 @@ type ExportedChat struct {
 	Chat
 	Messages  lazy[StoredMessage]   `json:"messages" doc:"Oldest first."`
 	Summaries lazy[ExportedSummary] `json:"summaries" doc:"Latest first."`
+	Traces    lazy[ExportedTrace]   `json:"traces" doc:"Oldest first."`
+}
+
+// ExportedTrace is the trace of an answer.
+type ExportedTrace struct {
+	MessageID string `json:"messageId"`
+	Trace
 }
 
 // ExportedSummary is a summary of a branch.
@@ -164,6 +171,7 @@ func (h handlers) exportChat(ctx context.Context, caller domain.Caller, chat con
 	messages := h.conversations.AllMessages(ctx, chat.Conversation)
 	summaries := h.conversations.Summaries(ctx, chat.Conversation, math.MaxInt64, 0)
 	readRatings := sync.OnceValues(func() (map[int64]*Rating, error) { return h.ratingsOf(ctx, chat.Conversation, 1, chat.Head) })
+	withKnowledge := chat.Spark != nil && chat.Spark.OwnerID == caller.Account.ID && caller.Key.Scope == domain.ScopeFull
 	return &ExportedChat{
 		Chat: wireChat(caller, chat),
 		Messages: lazily(messages, func(message domain.Message) (*StoredMessage, error) {
@@ -177,6 +185,9 @@ func (h handlers) exportChat(ctx context.Context, caller domain.Caller, chat con
 		}),
 		Summaries: lazily(summaries, func(checkpoint domain.Checkpoint) (*ExportedSummary, error) {
 			return &ExportedSummary{answer.MessageID(chat.ID, checkpoint.Through), checkpoint.Summary, api.Time(checkpoint.CreatedAt)}, nil
+		}),
+		Traces: lazily(h.conversations.AllTraces(ctx, chat.Conversation), func(trace domain.Trace) (*ExportedTrace, error) {
+			return &ExportedTrace{answer.MessageID(chat.ID, trace.Seq), wireTrace(chat.ID, trace, withKnowledge)}, nil
 		}),
 	}
 }
