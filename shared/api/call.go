@@ -33,7 +33,8 @@ type Call struct {
 	status  int // zero until the reply has begun
 	events  *Events
 	// stop ends the context of UntilClientLeaves, if there is one.
-	stop context.CancelCauseFunc
+	stop         context.CancelCauseFunc
+	stopWatching func() bool
 }
 
 // buffers holds request and reply bodies between uses.
@@ -89,7 +90,7 @@ func wholeSeconds(wait time.Duration) string {
 // On Lambda that is known only once a stream's write fails. Call it before Events.
 func (c *Call) UntilClientLeaves(ctx context.Context) context.Context {
 	ctx, c.stop = context.WithCancelCause(ctx)
-	context.AfterFunc(c.Request.Context(), func() {
+	c.stopWatching = context.AfterFunc(c.Request.Context(), func() {
 		if errors.Is(c.Request.Context().Err(), context.Canceled) {
 			c.markGone()
 		}
@@ -128,6 +129,10 @@ func (c *Call) writeJSON(status int, body any) error {
 	c.writeStatus(status)
 	// A client that has gone cannot be told of it.
 	_, _ = c.writer.Write(buffer.Bytes())
+	// A client on a socket need not wait for the log. Lambda gives nothing out before the handler returns.
+	if c.Request.Context().Value(http.ServerContextKey) != nil {
+		_ = http.NewResponseController(c.writer).Flush()
+	}
 	return nil
 }
 
@@ -155,6 +160,9 @@ func (c *Call) writeError(failure *domain.Error) {
 }
 
 func (c *Call) finish() {
+	if c.stopWatching != nil {
+		c.stopWatching()
+	}
 	if c.events != nil && c.events.close() {
 		c.status = http.StatusOK
 	}

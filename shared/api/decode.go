@@ -25,8 +25,15 @@ const (
 // maxDrainedBytes is the most that API Gateway lets through.
 const maxDrainedBytes = 10 << 20
 
-// decode reads the JSON body into target. An absent body is an empty object.
-func (c *Call) decode(target any, fields func() *shape, isLenient bool) error {
+// withOthers is a body with room for names that it does not know, so that a long
+// history is not read again for the sake of an option that is ignored.
+type withOthers[In any] struct {
+	Known  *In                       `json:",embed"`
+	Others map[string]jsontext.Value `json:",embed"`
+}
+
+// decode reads a call's JSON body into target. An absent body is an empty object.
+func decode[In any](c *Call, target *In, fields func() *shape, isLenient bool) error {
 	if c.Request.ContentLength > MaxBodyBytes {
 		return c.refuseLargeBody()
 	}
@@ -44,13 +51,17 @@ func (c *Call) decode(target any, fields func() *shape, isLenient bool) error {
 	case nestsTooDeep(body):
 		return domain.Invalidf("The request body is nested more than %d levels deep", MaxNesting)
 	}
-	// A body whose names are all known is read once.
-	err := json.Unmarshal(body, target, json.RejectUnknownMembers(true))
+	// A body is read once, unless it has an unknown name below its top level.
+	read := withOthers[In]{Known: target}
+	err := json.Unmarshal(body, &read, json.RejectUnknownMembers(true))
+	if refusal := fields().checkOthers(read.Others, isLenient); refusal != nil {
+		return refusal
+	}
 	if errors.Is(err, json.ErrUnknownName) {
 		if refusal, ok := errors.AsType[*domain.Error](fields().checkFields(body, isLenient)); ok {
 			return refusal
 		}
-		reflect.ValueOf(target).Elem().SetZero()
+		*target = *new(In)
 		err = json.Unmarshal(body, target)
 	}
 	if err != nil {

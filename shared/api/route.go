@@ -101,7 +101,7 @@ func Handle[In, Out any](route Route, handler func(context.Context, *Call, In) (
 		var in In
 		var bodyErr error
 		if route.Body != nil || !route.IsLenient && call.Request.ContentLength != 0 {
-			bodyErr = call.decode(&in, fields, route.IsLenient)
+			bodyErr = decode(call, &in, fields, route.IsLenient)
 		}
 		if route.Audience != Anyone {
 			if err := call.admit(ctx, key, route.Audience, route.subjectOf(call.Request, &in)); err != nil {

@@ -121,6 +121,19 @@ func (s *shape) add(wire reflect.Type, seen map[reflect.Type]*shape) {
 	}
 }
 
+// checkOthers judges the unknown names at the top level of a body.
+func (s *shape) checkOthers(others map[string]jsontext.Value, isLenient bool) error {
+	if len(others) == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		if err := checkName("field", fieldAt(jsontext.Pointer("").AppendToken(name)), name, s.names, isLenient); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkFields finds the first name in a body that its route refuses.
 func (s *shape) checkFields(body []byte, isLenient bool) error {
 	return s.walk(jsontext.NewDecoder(bytes.NewBuffer(body)), isLenient)

@@ -75,9 +75,11 @@ func (r *Router) generateWith(ctx context.Context, request Request) (Response, e
 // generateOnce makes one call, and applies the stop sequences. If the call is a
 // stream, the response's text is exactly what has gone to OnText.
 func generateOnce(ctx context.Context, provider Provider, request Request) (Response, result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	text := &textFilter{stops: request.Sampling.Stop, onText: request.OnText, onStop: cancel}
+	text := &textFilter{stops: request.Sampling.Stop, onText: request.OnText}
+	if len(text.stops) > 0 {
+		ctx, text.onStop = context.WithCancel(ctx)
+		defer text.onStop()
+	}
 	if request.OnText != nil {
 		request.OnText = text.write
 	}

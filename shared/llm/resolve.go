@@ -3,16 +3,14 @@ package llm
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"parley/shared/domain"
 )
 
 const maxNameBytes = 256
 
-var (
-	bodyName = regexp.MustCompile(`^[^\s\pC?#%\\]+$`)
-	pathName = regexp.MustCompile(`^(models/|tunedModels/)?[A-Za-z0-9][A-Za-z0-9._-]*$`)
-)
+var pathName = regexp.MustCompile(`^(models/|tunedModels/)?[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckProvider refuses a name that is not a provider's on any stage.
 func CheckProvider(name string) error {
@@ -121,8 +119,10 @@ func (v vendor) accepts(name string) bool {
 	if v.nameInURL {
 		return pathName.MatchString(name)
 	}
-	return bodyName.MatchString(name)
+	return name != "" && !strings.ContainsAny(name, ` ?#%\`) && !strings.ContainsFunc(name, isInvisible)
 }
+
+func isInvisible(char rune) bool { return unicode.Is(unicode.C, char) }
 
 func orNoKey(model domain.Model) (domain.Model, error) {
 	if model.IsZero() {

@@ -23,6 +23,8 @@ type hints struct {
 	plans         *lru.Cache[planKey, []table.Key]
 	signers       *lru.Cache[table.Key, Signer]
 	earlierTokens *lru.Cache[table.Key, int64]
+	// decoded has the rows of sharedRowIn, by their Rev.
+	decoded *lru.Cache[string, any]
 	// exhausted has the rate counters of the end users who were last seen at their limit.
 	exhausted *lru.Cache[table.Key, struct{}]
 }
@@ -40,7 +42,7 @@ type planKey struct {
 func newHints() hints {
 	return hints{
 		keys: newHint[string, keyHint](), plans: newHint[planKey, []table.Key](), signers: newHint[table.Key, Signer](),
-		earlierTokens: newHint[table.Key, int64](), exhausted: newHint[table.Key, struct{}](),
+		earlierTokens: newHint[table.Key, int64](), exhausted: newHint[table.Key, struct{}](), decoded: newHint[string, any](),
 	}
 }
 
@@ -130,7 +132,7 @@ func (s *Store) ReadPayer(ctx context.Context, payer domain.Payer) (domain.Calle
 	now := s.Now()
 	_, err := s.resolve(ctx, nil, func(rows *snapshot) {
 		caller.EndUser = rows.endUser(payer.AccountID, payer.EndUser.ID)
-		if account := rowIn[accountRow](rows, accountKey(payer.AccountID)); account != nil {
+		if account := sharedRowIn[accountRow](rows, accountKey(payer.AccountID)); account != nil {
 			caller.Account = account.account()
 			rows.addRecentTokens(&caller, now)
 		}
@@ -147,8 +149,8 @@ func (s *Store) ReadPayer(ctx context.Context, payer domain.Payer) (domain.Calle
 // access follows the rows from a key to a subject.
 func (rows *snapshot) access(credential Credential, accountID string, subject domain.Subject, now time.Time) *Access {
 	var access Access
-	key := rowIn[apiKeyRow](rows, apiKeyKey(credential.KeyHash))
-	account := rowIn[accountRow](rows, accountKey(accountID))
+	key := sharedRowIn[apiKeyRow](rows, apiKeyKey(credential.KeyHash))
+	account := sharedRowIn[accountRow](rows, accountKey(accountID))
 	endUserID := subject.EndUserID
 	if subject.ConversationID != "" {
 		access.Conversation = rows.conversation(accountID, subject.ConversationID)
@@ -167,7 +169,7 @@ func (rows *snapshot) access(credential Credential, accountID string, subject do
 		return nil
 	}
 	if account.TeamID != "" {
-		if team := rowIn[teamRow](rows, teamKey(account.TeamID)); team != nil {
+		if team := sharedRowIn[teamRow](rows, teamKey(account.TeamID)); team != nil {
 			access.Caller.Team = team.team()
 		}
 	}
@@ -194,7 +196,7 @@ func (rows *snapshot) sparkID(accountID string, subject domain.Subject, conversa
 	case domain.IsUUID(subject.SparkRef):
 		return subject.SparkRef
 	case subject.SparkRef != "":
-		if slug := rowIn[slugRow](rows, accountSlugs(accountID).key(subject.SparkRef)); slug != nil {
+		if slug := sharedRowIn[slugRow](rows, accountSlugs(accountID).key(subject.SparkRef)); slug != nil {
 			return slug.SparkID
 		}
 	case conversation != nil:
@@ -222,7 +224,7 @@ func (rows *snapshot) spark(callerID, id string) *domain.SparkView {
 		return view
 	}
 	view.IsShared = rows.item(sharedSparks(callerID).key(id)) != nil
-	owner := rowIn[accountRow](rows, accountKey(spark.OwnerID))
+	owner := sharedRowIn[accountRow](rows, accountKey(spark.OwnerID))
 	if owner == nil {
 		return nil
 	}

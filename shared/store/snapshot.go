@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"parley/shared/blob"
 	"parley/shared/domain"
 	"parley/shared/table"
 )
+
+// maxSharedRowBytes bounds, with hintCapacity, the rows that an instance keeps decoded.
+const maxSharedRowBytes = 1024
 
 // A snapshot lets code follow rows one after another while they are read
 // together. Asking for a row that has not been read gives nil and notes its
@@ -18,6 +23,7 @@ type snapshot struct {
 	used   []table.Key
 	err    error
 
+	decoded         *lru.Cache[string, any]
 	sparks          *blob.Cache[*domain.Spark]
 	oversizedSparks []*table.Item
 	rereads         int
@@ -26,7 +32,7 @@ type snapshot struct {
 // resolve runs follow until it has had every row that it asks for, and returns
 // their keys. Given those keys as its plan, it waits on the table once.
 func (s *Store) resolve(ctx context.Context, plan []table.Key, follow func(*snapshot)) ([]table.Key, error) {
-	rows := snapshot{items: make(map[table.Key]*table.Item, len(plan)), wanted: plan, sparks: s.sparks}
+	rows := snapshot{items: make(map[table.Key]*table.Item, len(plan)), wanted: plan, decoded: s.hints.decoded, sparks: s.sparks}
 	for {
 		if len(rows.wanted) > 0 {
 			items, err := s.table.Get(ctx, rows.wanted...)
@@ -73,6 +79,25 @@ func rowIn[Row any](rows *snapshot, key table.Key) *Row {
 	if err != nil {
 		rows.err = err
 		return nil
+	}
+	return row
+}
+
+// sharedRowIn is rowIn for a row that many requests read and none may modify. It
+// is still read afresh, but is decoded again only when it has been written.
+func sharedRowIn[Row any](rows *snapshot, key table.Key) *Row {
+	item := rows.items[key]
+	if item == nil || item.Rev == "" || len(item.Data) > maxSharedRowBytes {
+		return rowIn[Row](rows, key)
+	}
+	cached, _ := rows.decoded.Get(item.Rev)
+	if row, isCached := cached.(*Row); isCached {
+		rows.used = append(rows.used, key)
+		return row
+	}
+	row := rowIn[Row](rows, key)
+	if row != nil {
+		rows.decoded.Add(item.Rev, row)
 	}
 	return row
 }

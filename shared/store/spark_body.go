@@ -44,7 +44,7 @@ func (s *Store) splitSparks(ctx context.Context, roots []*table.Item) {
 
 // wholeSpark returns nil for a spark that is gone. The result is shared, and must not be changed.
 func (rows *snapshot) wholeSpark(id string) *domain.Spark {
-	root := rowIn[sparkRow](rows, sparkKey(id))
+	root := sharedRowIn[sparkRow](rows, sparkKey(id))
 	if root == nil {
 		return nil
 	}

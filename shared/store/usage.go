@@ -50,19 +50,17 @@ func (s *Store) AddUsage(ctx context.Context, payer domain.Payer, calls ...Model
 			}
 		}
 	}
-	spans := []span{{shardPartition(usagePartition(payer.AccountID), rand.N(usageShardCount)), "day#"}}
-	if payer.EndUser.ID != "" {
-		spans = append(spans, endUserUsage(payer.AccountID, payer.EndUser))
-	}
 	today := s.Now().Format(time.DateOnly)
-	var group errgroup.Group
-	for _, days := range spans {
-		group.Go(func() error {
-			_, err := s.table.Add(ctx, days.key(today), deltas, time.Time{})
-			return err
-		})
+	add := func(days span) error {
+		_, err := s.table.Add(ctx, days.key(today), deltas, time.Time{})
+		return err
 	}
-	return group.Wait()
+	var group errgroup.Group
+	if payer.EndUser.ID != "" {
+		group.Go(func() error { return add(endUserUsage(payer.AccountID, payer.EndUser)) })
+	}
+	err := add(span{shardPartition(usagePartition(payer.AccountID), rand.N(usageShardCount)), "day#"})
+	return cmp.Or(err, group.Wait())
 }
 
 // usageSpans hold the usage of a payer's end user or, if it has none, of its whole account.

@@ -28,6 +28,7 @@ type chatChoice struct {
 }
 
 type chatOutput struct {
+	Role      string         `json:"role"`    // kept out of Others, which most replies then lack
 	Content   jsontext.Value `json:"content"` // a string or a list of parts
 	Refusal   string         `json:"refusal"`
 	ToolCalls []chatCallPart `json:"tool_calls"`
@@ -147,7 +148,7 @@ func (r *chatReader) readBody() (transport.Progress, error) {
 	}
 	choice := &r.body.Choices[0]
 	// A server may answer a request for a stream with one whole message.
-	if choice.Delta.Content != nil || choice.Delta.ToolCalls != nil || choice.Delta.Others != nil || choice.Delta.Refusal != "" {
+	if choice.Delta.Content != nil || choice.Delta.ToolCalls != nil || choice.Delta.Others != nil || choice.Delta.Refusal+choice.Delta.Role != "" {
 		r.readOutput(&choice.Delta, r.readContent(choice.Delta.Content))
 	} else {
 		for i := range choice.Message.ToolCalls {

@@ -1,8 +1,8 @@
 package openai
 
 import (
-	"regexp"
 	"slices"
+	"strings"
 
 	"parley/shared/domain"
 	"parley/shared/llm"
@@ -73,10 +73,10 @@ type quirks struct {
 	noSchemas        bool // DeepSeek, which has only JSON mode
 }
 
-var mistralName = regexp.MustCompile(`(?i)[sx]tral`)
-
 func quirksOf(model domain.Model) quirks {
-	return quirks{shortIDs: mistralName.MatchString(model.Name), completionTokens: llm.CapabilitiesOf(model).Phases}
+	name := strings.ToLower(model.Name)
+	isMistral := strings.Contains(name, "stral") || strings.Contains(name, "xtral")
+	return quirks{shortIDs: isMistral, completionTokens: llm.CapabilitiesOf(model).Phases}
 }
 
 func newChatRequest(request llm.Request, plan schema.Plan, server quirks) *chatRequest {

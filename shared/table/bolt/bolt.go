@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -34,6 +35,7 @@ type Table struct {
 	counters counters
 	// reading is shared by the reads in progress, so that Scrub can wait for them.
 	reading sync.RWMutex
+	hadRoom atomic.Pointer[time.Time]
 
 	writes  chan *write
 	closing chan struct{}
