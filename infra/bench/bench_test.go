@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,14 +36,24 @@ func TestEveryWorkloadIsAnsweredByTheMock(t *testing.T) {
 	}
 }
 
-func TestALeadIsOverTheFastestPeerThatBinds(t *testing.T) {
-	var r report
-	figures := newTable("CPU")
-	names := []string{parleyName, portkeyName, liteLLMName, tensorZeroName}
-	r.compare(figures, "ahead", names, []float64{1, 9, 3, 0.5}, lessIsBetter, 3)
-	r.compare(figures, "behind", names, []float64{100, 60, 10, 1}, moreIsBetter, 2)
-	assert.Equal(t, []string{"3.00×", "at least 3×: met"}, figures.rows[0][5:])
-	assert.Equal(t, []string{"CPU: behind (at least 2×)"}, r.missed)
+func TestALeadMustBeTwofoldWhereTheFloorsIs(t *testing.T) {
+	for want, cpus := range map[string][]time.Duration{
+		"1.25× at least 1×: met":        {80, 800, 900, 100, 60},
+		"0.80× at least 1×: **missed**": {125, 800, 900, 100, 60},
+		"1.25× at least 2×: **missed**": {80, 800, 900, 100, 50},
+		"2.00× at least 2×: met":        {50, 800, 900, 100, 40},
+		"2.00× at least 3×: **missed**": {50, 140, 900, 100, 40},
+	} {
+		var servers []*server
+		var measured []figures
+		for i, name := range []string{parleyName, portkeyName, liteLLMName, tensorZeroName, floorName} {
+			servers = append(servers, &server{name: name})
+			measured = append(measured, figures{cost: cost{cpu: cpus[i] * time.Millisecond, perSecond: 1}})
+		}
+		compared := newComparison(&report{}, servers)
+		compared.add(workload{targets: targets{cpu: 3}}, measured)
+		assert.Equal(t, want, strings.Join(compared.cpu.rows[0][6:], " "))
+	}
 }
 
 func TestBlocksReplaceOnlyWhatIsBetweenTheirMarkers(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 	chartMargin  = 20
 	chartHeading = 44
 	panelWidth   = 400
-	panelHeight  = 112
+	panelHeight  = 131
 	labelWidth   = 80
 	barWidth     = 240
 	barStep      = 19

@@ -39,21 +39,38 @@ func (c *comparison) add(w workload, measured []figures) {
 		return values
 	}
 	cpu := each(func(f figures) float64 { return ms(f.cpu) })
-	c.row(c.cpu, w.name, cpu, lessIsBetter, w.targets.cpu)
-	c.row(c.throughput, w.name, each(func(f figures) float64 { return f.perSecond }), moreIsBetter, w.targets.throughput)
+	row := func(t *table, name string, values []float64, over leadOver, stated float64) {
+		c.report.compare(t, name, c.names, values, over, func(peer int) float64 {
+			if w.newTools {
+				return stated
+			}
+			return c.target(values, peer, over, stated)
+		})
+	}
+	row(c.cpu, w.name, cpu, lessIsBetter, w.targets.cpu)
+	row(c.throughput, w.name, each(func(f figures) float64 { return f.perSecond }), moreIsBetter, w.targets.throughput)
 	// A long stream can end sooner through a server that joins its writes than from the mock alone.
 	if w.tokens == shortReply {
-		c.row(c.added, w.name+", p50", each(func(f figures) float64 { return ms(f.p50) }), lessIsBetter, w.targets.latency)
-		c.row(c.added, w.name+", p99", each(func(f figures) float64 { return ms(f.p99) }), lessIsBetter, w.targets.latency)
+		row(c.added, w.name+", p50", each(func(f figures) float64 { return ms(f.p50) }), lessIsBetter, w.targets.latency)
+		row(c.added, w.name+", p99", each(func(f figures) float64 { return ms(f.p99) }), lessIsBetter, w.targets.latency)
 	}
 	if w.streamed {
-		c.row(c.tokens, w.name+", p50", each(func(f figures) float64 { return ms(f.firstToken) }), lessIsBetter, w.targets.firstToken)
+		row(c.tokens, w.name+", p50", each(func(f figures) float64 { return ms(f.firstToken) }), lessIsBetter, w.targets.firstToken)
 	}
 	c.report.panels = append(c.report.panels, panel{title: w.name, names: c.names, values: cpu})
 }
 
-func (c *comparison) row(t *table, name string, values []float64, lead leadOver, target float64) {
-	c.report.compare(t, name, c.names, values, lead, target)
+// target is the lead that Parley must have over one peer: twofold where the floor
+// itself has that, and otherwise any. A case's stated target binds beside it, but for TensorZero.
+func (c *comparison) target(values []float64, peer int, over leadOver, stated float64) float64 {
+	target := 1.0
+	if over(values[slices.Index(c.names, floorName)], values[peer]) >= 2 {
+		target = 2
+	}
+	if c.names[peer] == tensorZeroName {
+		return target
+	}
+	return max(target, stated)
 }
 
 func (c *comparison) publish() {
@@ -67,15 +84,22 @@ type leadOver func(ours, peer float64) float64
 func lessIsBetter(ours, peer float64) float64 { return peer / max(ours, 0.001) }
 func moreIsBetter(ours, peer float64) float64 { return ours / peer }
 
-// compare adds a row of values, Parley's first, with its lead over the fastest
-// peer. TensorZero is shown beside the peers, and binds no target.
-func (r *report) compare(t *table, name string, names []string, values []float64, over leadOver, target float64) {
+// compare adds a row of values, Parley's first, with its lead over the fastest peer.
+// targetOver gives each peer's target, or zero. The row shows the fastest's, unless another's is missed.
+func (r *report) compare(t *table, name string, names []string, values []float64, over leadOver, targetOver func(peer int) float64) {
 	cells := []string{name}
-	lead := math.Inf(1)
+	lead, target, missed := math.Inf(1), 0.0, 0.0
 	for i, value := range values {
 		cells = append(cells, number(value))
-		if i > 0 && names[i] != tensorZeroName {
-			lead = min(lead, over(values[0], value))
+		if i == 0 || names[i] == floorName {
+			continue
+		}
+		overPeer := over(values[0], value)
+		if overPeer < lead {
+			lead, target = overPeer, targetOver(i)
+		}
+		if overPeer < targetOver(i) {
+			missed = max(missed, targetOver(i))
 		}
 	}
 	switch {
@@ -84,7 +108,10 @@ func (r *report) compare(t *table, name string, names []string, values []float64
 	case target == 0:
 		cells = append(cells, times(lead), "")
 	default:
-		cells = append(cells, times(lead), r.judge(t.header[0]+": "+name, lead >= target, "at least %g×", target))
+		cells = append(cells, times(lead), r.judge(t.header[0]+": "+name, missed == 0, "at least %g×", max(target, missed)))
 	}
 	t.add(cells...)
 }
+
+// overAll is the same target over every peer.
+func overAll(target float64) func(int) float64 { return func(int) float64 { return target } }

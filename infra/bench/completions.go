@@ -43,7 +43,7 @@ type workload struct {
 	targets  targets
 }
 
-// targets are how many times better than its fastest peer Parley must be; zero for no target.
+// targets are how many times better than Portkey and LiteLLM Parley must be; see comparison.target.
 type targets struct{ cpu, throughput, latency, firstToken float64 }
 
 func workloads() []workload {
@@ -129,7 +129,7 @@ type figures struct {
 }
 
 func (b *bench) completions(ctx context.Context) error {
-	return withServers(ctx, b.contenders(b.startPortkey, b.startLiteLLM, b.startTensorZero), func(servers []*server) error {
+	return withServers(ctx, b.contenders(b.startPortkey, b.startLiteLLM, b.startTensorZero, b.startFloor), func(servers []*server) error {
 		// A just-in-time compiler needs a while to reach its speed.
 		for _, s := range servers {
 			if _, err := repeat(ctx, connections, 1, 2*b.duration, b.inputs(workloads()[0]).on(s)); err != nil {

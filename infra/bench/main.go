@@ -52,12 +52,15 @@ func main() {
 	flag.StringVar(&b.data, "data", "", "the folder of the evaluations' data sets, which adds search and extraction")
 	write := flag.Bool("write", false, "put the figures in "+docPath+", and draw its chart")
 	mockAddr := flag.String("mock", "", "only serve the mock provider, on this address")
+	floorAddr := flag.String("floor", "", "only serve the bare proxy, on this address")
 	flag.Parse()
 
 	var err error
 	switch {
 	case *mockAddr != "":
 		err = serveMock(*mockAddr)
+	case *floorAddr != "":
+		err = serveFloor(*floorAddr)
 	case *write && (b.only != "" || !b.withPeers):
 		err = errors.New("-write needs a whole run, so that the page never mixes two")
 	default:

@@ -32,6 +32,7 @@ const (
 	portkeyName    = "Portkey"
 	liteLLMName    = "LiteLLM"
 	tensorZeroName = "TensorZero"
+	floorName      = "Floor"
 	ogxName        = "ogx"
 )
 

@@ -113,8 +113,8 @@ func (b *bench) turns(ctx context.Context) error {
 				}
 				rates, cpus = append(rates, took.perSecond), append(cpus, ms(took.cpu))
 			}
-			b.report.compare(throughput, size.name, names, rates, moreIsBetter, turnLead)
-			b.report.compare(cpu, size.name, names, cpus, lessIsBetter, 0)
+			b.report.compare(throughput, size.name, names, rates, moreIsBetter, overAll(turnLead))
+			b.report.compare(cpu, size.name, names, cpus, lessIsBetter, overAll(0))
 			b.report.panels = append(b.report.panels, panel{title: size.name, names: names, values: cpus})
 		}
 		b.report.publish("turns", throughput, cpu)
