@@ -101,3 +101,15 @@ func TestItemsCannotBeAddedOnceTheSparkIsClosedToTheCaller(t *testing.T) {
 	s.admin.put("/api/v1/sparks/"+spark, object{"isPublic": false}).expect(http.StatusOK)
 	guest.post(conversationsPath+"/"+id+"/items", object{"items": asking("More")}).expect(http.StatusForbidden)
 }
+
+func TestAModelThatIsNoSparkIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	base := object{"input": "Hello", "conversation": s.admin.newConversation(nil)}
+	s.admin.post(responsesPath, base).refuses(http.StatusBadRequest, "model is required")
+	s.admin.respond(merged(base, object{"model": s.admin.newSpark(nil)}))
+	for _, model := range []string{"gpt-4.1", "gpt-4o"} {
+		s.admin.post(responsesPath, merged(base, object{"model": model})).refuses(http.StatusNotFound, "'"+model+"' is no spark")
+		s.admin.post(responsesPath, object{"model": model, "input": "Hello"}).refuses(http.StatusNotFound, "'"+model+"' is no spark")
+	}
+}

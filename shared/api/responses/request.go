@@ -123,8 +123,6 @@ func (r *ResponseRequest) check() error {
 		return domain.Invalidf("previous_response_id and conversation cannot be sent together")
 	case r.hasPast() && !r.isStored():
 		return domain.Invalidf("store cannot be false with previous_response_id or conversation: send the history as input")
-	case r.Model == "" && !r.hasPast():
-		return domain.Invalidf("model is required: a spark's id or slug")
 	case r.MaxOutputTokens != nil && *r.MaxOutputTokens < 1:
 		return domain.Invalidf("max_output_tokens must be at least 1")
 	case !slices.Contains([]string{"", "text", "json_object", "json_schema"}, format.Type):
