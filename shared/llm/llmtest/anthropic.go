@@ -16,7 +16,6 @@ import (
 
 const (
 	statusOverloaded = 529
-	bindingBeta      = "thinking-binding-controls-2026-08-01"
 	messagesMembers  = "model messages system max_tokens stream tools tool_choice thinking output_config cache_control " +
 		"temperature top_p top_k stop_sequences metadata service_tier inference_geo"
 )
@@ -78,10 +77,7 @@ type messagesRequest struct {
 		Single bool   `json:"disable_parallel_tool_use"`
 	} `json:"tool_choice"`
 	Thinking struct {
-		Type    string `json:"type"`
-		Binding *struct {
-			OnMismatch string `json:"prefix_mismatch_behavior"`
-		} `json:"block_binding"`
+		Type string `json:"type"`
 	} `json:"thinking"`
 	Output struct {
 		Effort string `json:"effort"`
@@ -316,7 +312,7 @@ func (r *messagesReader) readThinking(block anthropicBlock) error {
 		return errors.New("invalid `signature` in `thinking` block")
 	case !r.isCurrent() || block.Signature == signThinking(*block.Thinking, *r.call):
 		r.call.HasState = true
-	case r.Thinking.Binding == nil || r.Thinking.Binding.OnMismatch != "drop_block":
+	default:
 		//nolint:staticcheck,revive // the vendor's wording, which clients match
 		return errors.New("Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
 	}
@@ -356,8 +352,6 @@ func canonical(text string) string {
 
 func (r *messagesReader) checkModel() error {
 	switch {
-	case r.Thinking.Binding != nil && !strings.Contains(strings.Join(r.call.Header.Values("Anthropic-Beta"), ","), bindingBeta):
-		return errors.New("thinking.block_binding: extra inputs are not permitted")
 	case r.Output.Effort != "" && (generation(r.Model) < 45 || strings.HasPrefix(r.Model, "claude-haiku-4")):
 		return errors.New("this model does not support the effort parameter")
 	case !r.isCurrent():

@@ -89,25 +89,16 @@ func readOpenAIEmbeddings(_ *http.Request, call *Call) (encoder, error) {
 
 var taskPrefix = regexp.MustCompile(`^(task: [a-z ]+ \| query|title: [^|]+ \| text): `)
 
-type geminiEmbedRequest struct {
-	Content    geminiContent `json:"content"`
-	Dimensions int           `json:"outputDimensionality"`
-	Config     struct {
-		Dimensions int `json:"outputDimensionality"`
-	} `json:"embedContentConfig"`
-}
-
 // readGeminiEmbeddings gives one vector a content, however many parts it has.
-func readGeminiEmbeddings(call *Call, isBatch bool) (encoder, error) {
+func readGeminiEmbeddings(call *Call) (encoder, error) {
 	const full = 3072
 	var batch struct {
-		Requests []geminiEmbedRequest `json:"requests"`
+		Requests []struct {
+			Content    geminiContent `json:"content"`
+			Dimensions int           `json:"outputDimensionality"`
+		} `json:"requests"`
 	}
-	body := call.Body
-	if !isBatch {
-		body = fmt.Appendf(nil, `{"requests":[%s]}`, body)
-	}
-	if err := json.Unmarshal(body, &batch); err != nil {
+	if err := json.Unmarshal(call.Body, &batch); err != nil {
 		return nil, err
 	}
 	if len(batch.Requests) == 0 || len(batch.Requests) > 100 {
@@ -117,7 +108,7 @@ func readGeminiEmbeddings(call *Call, isBatch bool) (encoder, error) {
 	var embeddings []object
 	for i, request := range batch.Requests {
 		text := request.Content.text()
-		dimensions := cmp.Or(request.Dimensions, request.Config.Dimensions, full)
+		dimensions := cmp.Or(request.Dimensions, full)
 		if text == "" || dimensions < 0 || dimensions > full {
 			return nil, fmt.Errorf("requests.%d must have text, and at most %d dimensions", i, full)
 		}
@@ -135,10 +126,5 @@ func readGeminiEmbeddings(call *Call, isBatch bool) (encoder, error) {
 		}
 		embeddings = append(embeddings, object{"values": vector})
 	}
-	return func(Reply, int64) answer {
-		if isBatch {
-			return answer{body: object{"embeddings": embeddings}}
-		}
-		return answer{body: object{"embedding": embeddings[0]}}
-	}, nil
+	return func(Reply, int64) answer { return answer{body: object{"embeddings": embeddings}} }, nil
 }

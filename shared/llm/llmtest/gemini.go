@@ -65,8 +65,8 @@ func readGoogle(r *http.Request, call *Call) (encoder, error) {
 		return nil, errors.New("only alt=sse is served")
 	case method == "generateContent" || call.Stream:
 		return readGemini(call)
-	case method == "embedContent" || method == "batchEmbedContents":
-		return readGeminiEmbeddings(call, method == "batchEmbedContents")
+	case method == "batchEmbedContents":
+		return readGeminiEmbeddings(call)
 	}
 	return nil, statusError{http.StatusNotFound, "models/" + model + " does not support " + method}
 }
@@ -289,8 +289,7 @@ func (r geminiRequest) readTools(call *Call) error {
 			if err != nil {
 				return fmt.Errorf("function %q: %w", function.Name, err)
 			}
-			strict := r.ToolConfig.Calling.Mode == "VALIDATED"
-			call.Tools = append(call.Tools, Tool{Name: function.Name, Description: function.Description, Schema: parameters, Strict: strict})
+			call.Tools = append(call.Tools, Tool{Name: function.Name, Description: function.Description, Schema: parameters})
 		}
 	}
 	return nil
@@ -298,18 +297,18 @@ func (r geminiRequest) readTools(call *Call) error {
 
 func (r geminiRequest) readChoice(call *Call) error {
 	calling := r.ToolConfig.Calling
-	modes := map[string]string{"": ChoiceAuto, "AUTO": ChoiceAuto, "VALIDATED": ChoiceAuto, "ANY": ChoiceRequired, "NONE": ChoiceNone}
+	modes := map[string]string{"": ChoiceAuto, "AUTO": ChoiceAuto, "ANY": ChoiceRequired, "NONE": ChoiceNone}
 	call.Choice.Mode = modes[calling.Mode]
 	switch {
 	case call.Choice.Mode == "":
 		return fmt.Errorf("invalid function calling mode %q", calling.Mode)
 	case calling.Mode != "" && len(call.Tools) == 0:
 		return errors.New("function calling config is set without function_declarations")
-	case len(calling.Allowed) > 0 && !among(calling.Mode, "ANY VALIDATED"):
-		return errors.New("allowed_function_names may be set only when the mode is ANY or VALIDATED")
+	case len(calling.Allowed) > 0 && calling.Mode != "ANY":
+		return errors.New("allowed_function_names may be set only when the mode is ANY")
 	case slices.ContainsFunc(calling.Allowed, func(name string) bool { return !call.Offers(name) }):
 		return errors.New("allowed_function_names must be a subset of function_declarations")
-	case calling.Mode == "ANY" && len(calling.Allowed) == 1:
+	case len(calling.Allowed) == 1:
 		call.Choice.Name = calling.Allowed[0]
 	}
 	return nil

@@ -100,15 +100,12 @@ func readOpenAIChoice(raw jsontext.Value, call *Call) error {
 		}
 		return nil
 	}
-	type named struct {
-		Name string `json:"name"`
-	}
 	var choice struct {
-		Type     string  `json:"type"`
-		Name     string  `json:"name"`
-		Function named   `json:"function"`
-		Mode     string  `json:"mode"`
-		Tools    []named `json:"tools"`
+		Type     string `json:"type"`
+		Name     string `json:"name"`
+		Function struct {
+			Name string `json:"name"`
+		} `json:"function"`
 	}
 	if err := json.Unmarshal(raw, &choice); err != nil {
 		return err
@@ -120,11 +117,6 @@ func readOpenAIChoice(raw jsontext.Value, call *Call) error {
 	switch {
 	case choice.Type == "function" && choice.Name != "":
 		call.Choice.Name = choice.Name
-	case choice.Type == "allowed_tools" && among(choice.Mode, "auto required") && len(choice.Tools) > 0:
-		call.Choice.Mode = choice.Mode
-		if choice.Mode == ChoiceRequired && len(choice.Tools) == 1 {
-			call.Choice.Name = choice.Tools[0].Name
-		}
 	case !strings.HasPrefix(choice.Type, "web_search") || !call.WebSearch:
 		return fmt.Errorf("invalid tool_choice of type %q", choice.Type)
 	}

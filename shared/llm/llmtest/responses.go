@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +20,6 @@ type responsesRequest struct {
 	openAISettings
 	Instructions string                `json:"instructions"`
 	Input        textOr[responsesItem] `json:"input"`
-	Include      []string              `json:"include"`
 	MaxTokens    *int                  `json:"max_output_tokens"`
 	Store        *bool                 `json:"store"`
 	CacheOptions *struct {
@@ -96,8 +94,7 @@ func readResponses(_ *http.Request, call *Call) (encoder, error) {
 		return nil, err
 	}
 	call.prompt = func() cachedPrompt { return request.prompt(*call, items) }
-	listSources := slices.Contains(request.Include, "web_search_call.action.sources")
-	return func(reply Reply, serial int64) answer { return writeResponse(*call, reply, serial, listSources) }, nil
+	return func(reply Reply, serial int64) answer { return writeResponse(*call, reply, serial) }, nil
 }
 
 func (r responsesRequest) readTools(call *Call) error {

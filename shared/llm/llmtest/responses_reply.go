@@ -14,7 +14,7 @@ type responseWriter struct {
 	events []event
 }
 
-func writeResponse(call Call, reply Reply, serial int64, listSources bool) answer {
+func writeResponse(call Call, reply Reply, serial int64) answer {
 	response := object{
 		"id": fmt.Sprintf("resp_%d", serial), "object": "response", "created_at": createdAt, "model": call.Model,
 		"status": "in_progress", "output": []object{}, "error": nil, "incomplete_details": nil, "usage": nil,
@@ -26,7 +26,7 @@ func writeResponse(call Call, reply Reply, serial int64, listSources bool) answe
 		w.addReasoning()
 	}
 	if call.WebSearch {
-		w.addSearch(call.Last().Text, reply.Sources, listSources)
+		w.addSearch(call.Last().Text)
 	}
 	if reply.Commentary != "" {
 		w.addMessage(Reply{Text: reply.Commentary, Deltas: halves(reply.Commentary)}, "commentary")
@@ -98,15 +98,8 @@ func (w *responseWriter) addReasoning() {
 	w.finish(with(item, object{"encrypted_content": seal(domain.OpenAI, id)}))
 }
 
-func (w *responseWriter) addSearch(query string, sources []Source, listSources bool) {
+func (w *responseWriter) addSearch(query string) {
 	action := object{"type": "search", "query": query, "queries": []string{query}}
-	if listSources {
-		var listed []object
-		for _, source := range sources {
-			listed = append(listed, object{"type": "url", "url": source.URL})
-		}
-		action["sources"] = listed
-	}
 	item := object{"type": "web_search_call", "id": w.nextID("ws"), "status": "in_progress"}
 	w.open(item)
 	w.finish(with(item, object{"status": "completed", "action": action}))

@@ -77,14 +77,6 @@ func TestThinkingIsBoundToItsPrefix(t *testing.T) {
 	messages.judges(t, server, replay(`"hi"`, `,"tools":[{"name":"f","input_schema":{"type":"object"}}]`), unbound)
 	messages.judges(t, server, replay(`"ho"`, `,"model":"claude-sonnet-4-6"`), "")
 	messages.judges(t, server, strings.Replace(replay(`"hi"`, ""), "anthropic-", "openai-", 1), "invalid `signature`")
-
-	dropping := replay(`"ho"`, `,"thinking":{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`)
-	messages.judges(t, server, dropping, "extra inputs")
-	request := messages.request(t, server, dropping)
-	request.Header.Set("Anthropic-Beta", "thinking-binding-controls-2026-08-01")
-	send(t, request)
-	require.Len(t, server.Calls(), 1)
-	assert.False(t, server.Calls()[0].HasState)
 }
 
 func TestAThoughtSignatureBelongsToItsPart(t *testing.T) {
