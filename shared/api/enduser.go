@@ -44,6 +44,14 @@ func (id EndUserID) Check() error {
 	return nil
 }
 
+// CheckGiven is Check for an id that is empty when it is left out. field is what the request calls it.
+func (id EndUserID) CheckGiven(field string) error {
+	if err := id.Check(); err != nil && id != "" {
+		return domain.Invalidf("%s %s", field, domain.AsError(err).Message)
+	}
+	return nil
+}
+
 // EndUserParams describes the parameter that PathEndUser reads.
 func EndUserParams() []Param {
 	return []Param{{Name: endUserName, Description: `For an id that no path can name, such as "/". The path then has "-" in its place.`}}

@@ -83,7 +83,7 @@ func (s *Server) handler(name string, serve func(context.Context, *Call) error) 
 		err := telemetry.Recovering(func() error { return serve(ctx, call) })()
 		level, attrs := slog.LevelInfo, make([]slog.Attr, 0, 4)
 		if err != nil {
-			failure := explain(ctx, err)
+			failure := domain.Explain(ctx, err)
 			call.writeError(failure)
 			attrs = append(attrs, slog.String("error", failure.Error()))
 			if StatusOf(failure.Code) >= http.StatusInternalServerError {
@@ -112,15 +112,6 @@ func requestContext(r *http.Request) (context.Context, context.CancelFunc) {
 		deadline = earlier
 	}
 	return context.WithDeadline(ctx, deadline)
-}
-
-// explain blames the deadline for whatever failure it caused.
-func explain(ctx context.Context, err error) *domain.Error {
-	failure := domain.AsError(err)
-	if ctx.Err() != nil && (failure.Code == domain.CodeInternal || failure.Code == domain.CodeUnavailable) {
-		return domain.Errorf(domain.CodeTimeout, "The request ran out of time").Because(err)
-	}
-	return failure
 }
 
 // AnswerCORS marks a reply to an allowed origin, and reports whether it has answered a preflight.

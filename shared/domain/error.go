@@ -6,6 +6,7 @@
 package domain
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -100,6 +101,15 @@ func AsError(err error) *Error {
 		return known
 	}
 	return Errorf(CodeInternal, "Internal server error").Because(err)
+}
+
+// Explain is AsError, but blames the end of ctx for whatever failure that caused.
+func Explain(ctx context.Context, err error) *Error {
+	failure := AsError(err)
+	if ctx.Err() != nil && (failure.Code == CodeInternal || failure.Code == CodeUnavailable) {
+		return Errorf(CodeTimeout, "The request ran out of time").Because(err)
+	}
+	return failure
 }
 
 // HasCode reports whether err is an Error with the given code.

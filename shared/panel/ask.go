@@ -270,12 +270,9 @@ func (a *asking) fail(ctx context.Context, sparkID string, err error) {
 	a.emit(Failed(failure))
 }
 
-// explain logs a failure that the request outlives, and blames the deadline for any that it caused.
+// explain logs a failure that the request outlives.
 func (a *asking) explain(ctx context.Context, err error) *domain.Error {
-	failure, level := domain.AsError(err), slog.LevelWarn
-	if ctx.Err() != nil && (failure.Code == domain.CodeInternal || failure.Code == domain.CodeUnavailable) {
-		failure = domain.Errorf(domain.CodeTimeout, "The request ran out of time").Because(err)
-	}
+	failure, level := domain.Explain(ctx, err), slog.LevelWarn
 	if failure.Code == domain.CodeInternal {
 		level = slog.LevelError
 	}

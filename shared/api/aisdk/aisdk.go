@@ -53,11 +53,8 @@ func subjectOf(r *http.Request) domain.Subject {
 // chatOf returns the chat that the client's id names, which is zero if it has not begun.
 func chatOf(call *api.Call) (conversation.Snapshot, domain.SparkView, error) {
 	spark, err := call.Spark()
-	if named := api.EndUserID(call.Query("endUserId")); err == nil && named != "" && named.Check() != nil {
-		err = domain.Invalidf("endUserId %s", domain.AsError(named.Check()).Message)
-	}
 	chat, _ := call.Conversation(domain.KindChat)
-	return chat, spark, err
+	return chat, spark, cmp.Or(err, api.EndUserID(call.Query("endUserId")).CheckGiven("endUserId"))
 }
 
 func (h handlers) resume(ctx context.Context, call *api.Call, none api.Nothing) (api.Nothing, error) {

@@ -11,7 +11,6 @@ import (
 
 	"parley/shared/api"
 	"parley/shared/api/answer"
-	"parley/shared/attachment"
 	"parley/shared/domain"
 	"parley/shared/fetch"
 )
@@ -134,14 +133,11 @@ func userMessage(parts []sentPart, isToken bool, stored map[string]string) (doma
 		}
 		refs = append(refs, ref)
 	}
-	message := domain.TextMessage(domain.RoleUser, strings.Join(texts, "\n"))
-	for _, ref := range refs {
-		message.Attachments = append(message.Attachments, domain.Attachment{Ref: ref})
-	}
+	message, err := answer.Content{Text: strings.Join(texts, "\n"), Files: refs}.UserMessage("The last message's files")
 	if message.IsEmpty() {
 		return message, domain.Invalidf("The last message needs a text or a file")
 	}
-	return message, attachment.Check("The last message's files", refs)
+	return message, err
 }
 
 // resultsOf lists the outputs of a message's last step.

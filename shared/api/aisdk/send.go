@@ -41,7 +41,7 @@ func (h handlers) send(ctx context.Context, call *api.Call, body UIRequest) (non
 	}
 	request := generate.Request{
 		Caller: call.Caller, Spark: spark, Options: options, Messages: []domain.Message{question}, Stream: true,
-		Instructions: strings.TrimSpace(chat.Instructions + "\n\n" + body.System),
+		Instructions: answer.Instructions(chat.Instructions, body.System),
 	}
 	reply := &stream{chatID: chat.ID, continues: question.Role == domain.RoleTool}
 	return none, h.respond(ctx, call, reply, h.conversations.Send(ctx, turn, request))

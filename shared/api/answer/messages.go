@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -94,15 +95,24 @@ type MessageMetadata struct {
 	} `json:"images,omitzero"`
 }
 
-// UserMessage makes a user's message with its files. field is where metadata is in the request.
-func UserMessage(field string, content Content, metadata MessageMetadata) (domain.Message, error) {
-	message := domain.TextMessage(domain.RoleUser, content.Text)
-	refs := append(api.Each(metadata.AttachedFiles, func(file AttachedFile) domain.FileRef { return domain.FileRef(file) }), content.Files...)
-	if len(refs) == 0 {
-		return message, nil
+// UserMessage makes a user's message with the files of its content and of its metadata.
+func UserMessage(content Content, metadata MessageMetadata) (domain.Message, error) {
+	content.Files = append(api.Each(metadata.AttachedFiles, func(file AttachedFile) domain.FileRef { return domain.FileRef(file) }), content.Files...)
+	return content.UserMessage("metadata.attachedFiles")
+}
+
+// UserMessage makes a user's message. field is where its files are in the request.
+func (c Content) UserMessage(field string) (domain.Message, error) {
+	message := domain.TextMessage(domain.RoleUser, c.Text)
+	for _, ref := range c.Files {
+		message.Attachments = append(message.Attachments, domain.Attachment{Ref: ref})
 	}
-	message.Attachments = api.Each(refs, func(ref domain.FileRef) domain.Attachment { return domain.Attachment{Ref: ref} })
-	return message, attachment.Check(field+".attachedFiles", refs)
+	return message, attachment.Check(field, c.Files)
+}
+
+// Instructions joins the texts that are not empty, as paragraphs.
+func Instructions(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
 // Message is one entry of a history that the caller keeps.
@@ -149,7 +159,7 @@ func (m Message) domain() (domain.Message, error) {
 	}
 	switch m.Role {
 	case "user":
-		return UserMessage("metadata", m.Content, m.Metadata)
+		return UserMessage(m.Content, m.Metadata)
 	case "system", "developer":
 		return domain.TextMessage(domain.RoleSystem, m.Content.Text), nil
 	case "tool":

@@ -34,6 +34,14 @@ type ModelChoice struct {
 	Provider string `json:"provider,omitzero" doc:"openai, anthropic, google or bedrock."`
 }
 
+// CheckPaired refuses a model without its provider, or the reverse.
+func (c ModelChoice) CheckPaired() error {
+	if (c.Model == "") != (c.Provider == "") {
+		return domain.Invalidf("model and provider must be sent together, or both left out")
+	}
+	return nil
+}
+
 // ResponseFormat asks for JSON.
 type ResponseFormat struct {
 	Type       string      `json:"type" enum:"text,json_object,json_schema"`

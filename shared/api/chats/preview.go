@@ -37,7 +37,7 @@ func (h handlers) previewDraft(ctx context.Context, call *api.Call, draft Draft)
 	if err != nil {
 		return api.Data[Context]{}, err
 	}
-	message, err := answer.UserMessage("metadata", draft.Content, draft.Metadata)
+	message, err := answer.UserMessage(draft.Content, draft.Metadata)
 	if err != nil {
 		return api.Data[Context]{}, err
 	}

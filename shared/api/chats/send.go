@@ -27,7 +27,7 @@ type ToolResult struct {
 }
 
 func (s Send) message() (domain.Message, error) {
-	message, err := answer.UserMessage("metadata", s.Content, s.Metadata)
+	message, err := answer.UserMessage(s.Content, s.Metadata)
 	switch {
 	case err != nil:
 		return message, err
@@ -75,8 +75,8 @@ func (h handlers) send(ctx context.Context, call *api.Call, body Send) (answer.R
 	if err != nil {
 		return answer.Reply{}, err
 	}
-	if (body.Model == "") != (body.Provider == "") {
-		return answer.Reply{}, domain.Invalidf("model and provider must be sent together, or both left out")
+	if err := body.CheckPaired(); err != nil {
+		return answer.Reply{}, err
 	}
 	if request.Options, err = body.Domain(body.ModelChoice); err != nil {
 		return answer.Reply{}, err

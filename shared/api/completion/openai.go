@@ -86,8 +86,8 @@ type OpenAIUsage struct {
 func (h handlers) completeAsOpenAI(ctx context.Context, call *api.Call, request OpenAIRequest) (OpenAIReply, error) {
 	reply := OpenAIReply{ID: "chatcmpl-" + answer.NewMessageID(), Object: "chat.completion", Created: time.Now().Unix(), Model: request.Model}
 	endUser := api.EndUserID(cmp.Or(request.SafetyIdentifier, request.User))
-	if err := endUser.Check(); err != nil && endUser != "" {
-		return reply, domain.Invalidf("safety_identifier or user %s", domain.AsError(err).Message)
+	if err := endUser.CheckGiven("safety_identifier or user"); err != nil {
+		return reply, err
 	}
 	run, err := Request{Messages: endingInAQuestion(request.Messages), EndUserID: endUser, Options: request.Options}.request(call)
 	if err != nil {

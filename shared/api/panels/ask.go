@@ -1,6 +1,7 @@
 package panels
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -178,10 +179,8 @@ func (h handlers) ask(ctx context.Context, call *api.Call, body Ask) (reply api.
 	if request.Panel, err = call.Conversation(domain.KindPanel); err != nil {
 		return reply, err
 	}
-	if (body.Model == "") != (body.Provider == "") {
-		return reply, domain.Invalidf("model and provider must be sent together, or both left out")
-	}
-	if request.Question, err = body.question(); err != nil {
+	request.Question, err = body.question()
+	if err = cmp.Or(body.CheckPaired(), err); err != nil {
 		return reply, err
 	}
 	send := func(any) {}

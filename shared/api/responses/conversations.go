@@ -3,12 +3,12 @@ package responses
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/shared/api"
+	"parley/shared/api/answer"
 	"parley/shared/conversation"
 	"parley/shared/domain"
 )
@@ -82,7 +82,7 @@ func (h handlers) createConversation(ctx context.Context, call *api.Call, body N
 	if err != nil {
 		return OpenAIConversation{}, err
 	}
-	draft := domain.Conversation{Name: chatName, Instructions: strings.Join(first.instructions, "\n\n")}
+	draft := domain.Conversation{Name: chatName, Instructions: answer.Instructions(first.instructions...)}
 	body.apply(&draft)
 	chat, err := h.conversations.Open(ctx, call.Caller, draft, "")
 	if err == nil && len(first.messages) > 0 {

@@ -3,7 +3,6 @@ package responses
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -116,8 +115,7 @@ func (h handlers) readInput(ctx context.Context, body *ResponseRequest, turn *co
 	if input.files > attachment.MaxFiles && body.isStored() {
 		return domain.Invalidf("input has %d files; a stored response may have at most %d", input.files, attachment.MaxFiles)
 	}
-	instructions := append([]string{turn.Conversation.Instructions, body.Instructions}, input.instructions...)
-	request.Instructions = strings.Join(slices.DeleteFunc(instructions, func(text string) bool { return text == "" }), "\n\n")
+	request.Instructions = answer.Instructions(turn.Conversation.Instructions, body.Instructions, answer.Instructions(input.instructions...))
 	request.Messages = input.messages
 	return input.checkAnswerable(body.hasPast())
 }

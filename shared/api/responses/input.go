@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/shared/api/answer"
-	"parley/shared/attachment"
 	"parley/shared/domain"
 	"parley/shared/generate"
 )
@@ -129,17 +128,6 @@ type dialogue struct {
 	files        int
 }
 
-// readItems translates items among which no reference is left. field is the list's name.
-func readItems(field string, items []InputItem) (dialogue, error) {
-	var d dialogue
-	for i, item := range items {
-		if err := d.add(item); err != nil {
-			return d, domain.Invalidf("%s[%d]%s", field, i, domain.AsError(err).Message)
-		}
-	}
-	return d, nil
-}
-
 // add's error starts with the field at fault.
 func (d *dialogue) add(item InputItem) error {
 	switch item.kind() {
@@ -172,12 +160,9 @@ func (d *dialogue) addMessage(item InputItem) error {
 	case err != nil:
 		return domain.Invalidf(".content%s", domain.AsError(err).Message)
 	case item.Role == "user":
-		message := domain.TextMessage(domain.RoleUser, content.Text)
-		for _, ref := range content.Files {
-			message.Attachments = append(message.Attachments, domain.Attachment{Ref: ref})
-		}
+		message, err := content.UserMessage(".content")
 		d.messages, d.files = append(d.messages, message), d.files+len(content.Files)
-		return attachment.Check(".content", content.Files)
+		return err
 	case len(content.Files) > 0:
 		return domain.Invalidf(".role must be user for a message with files")
 	case item.Role == "system" || item.Role == "developer":

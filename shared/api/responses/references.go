@@ -19,7 +19,7 @@ const parallelReads = 16
 // maxReferencedBytes bounds what one request's references stand for, since a small request could name gigabytes.
 const maxReferencedBytes = 4 * api.MaxBodyBytes
 
-// read translates a list of items for an end user, who may be none. field is the list's name.
+// read translates a list of items, with what its references stand for. field is the list's name.
 func (h handlers) read(ctx context.Context, caller domain.Caller, field string, items []InputItem) (dialogue, error) {
 	if len(items) > answer.MaxMessages {
 		return dialogue{}, domain.Invalidf("%s has %d items; the most is %d", field, len(items), answer.MaxMessages)
@@ -27,7 +27,13 @@ func (h handlers) read(ctx context.Context, caller domain.Caller, field string, 
 	if err := h.resolve(ctx, caller, field, items); err != nil {
 		return dialogue{}, err
 	}
-	return readItems(field, items)
+	var d dialogue
+	for i, item := range items {
+		if err := d.add(item); err != nil {
+			return d, domain.Invalidf("%s[%d]%s", field, i, domain.AsError(err).Message)
+		}
+	}
+	return d, nil
 }
 
 // resolve puts in each reference's place the item that it stands for.

@@ -107,9 +107,6 @@ func (r *ResponseRequest) check() error {
 		return domain.Invalidf("tools[%d].type '%s' is not supported: Parley has none of OpenAI's hosted tools, and takes only \"function\". "+
 			"A spark has its own knowledge, web search and MCP servers", at, domain.Clip(r.Tools[at].Type, domain.MaxNameLength))
 	}
-	if err := api.EndUserID(r.endUser()).Check(); err != nil && r.endUser() != "" {
-		return domain.Invalidf("safety_identifier or user %s", domain.AsError(err).Message)
-	}
 	switch format := r.Text.Format; {
 	case r.Background:
 		return domain.Invalidf("background mode is not supported: a stored response is finished even if its client leaves")
@@ -130,7 +127,7 @@ func (r *ResponseRequest) check() error {
 	case format.Type == "json_schema" && answer.Compact(format.Schema) == nil:
 		return domain.Invalidf("text.format.schema is required")
 	}
-	return nil
+	return api.EndUserID(r.endUser()).CheckGiven("safety_identifier or user")
 }
 
 func (r *ResponseRequest) options() (domain.Options, error) {

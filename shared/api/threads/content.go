@@ -98,7 +98,7 @@ func annotationsOf(outcome *domain.Outcome) []Annotation {
 	for i, citation := range outcome.Citations {
 		annotations[i] = Annotation{
 			Type: "cortex_search_citation", Index: i + 1, SearchResultID: citation.ID,
-			DocID: cmp.Or(citation.ItemID, citation.URL), DocTitle: cmp.Or(citation.Title, citation.DisplaySource), Text: citation.Text,
+			DocID: cmp.Or(citation.ItemID, citation.URL), DocTitle: answer.TitleOf(citation), Text: citation.Text,
 		}
 	}
 	return annotations

@@ -69,7 +69,7 @@ func (i *Instructions) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	var parts InstructionParts
 	err := json.UnmarshalDecode(decoder, &parts)
-	i.text = strings.Join(slices.DeleteFunc([]string{parts.System, parts.Orchestration, parts.Response}, func(part string) bool { return part == "" }), "\n\n")
+	i.text = answer.Instructions(parts.System, parts.Orchestration, parts.Response)
 	return err
 }
 
