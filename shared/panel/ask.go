@@ -207,7 +207,7 @@ func (a *asking) askSparks(ctx context.Context, sparkIDs []string) error {
 		return err
 	}
 
-	answering, cancel := leaving(ctx, themesTime+commitTime)
+	answering, cancel := endingEarly(ctx, themesTime+commitTime)
 	defer cancel()
 	answers, tasks := make([]domain.Answer, len(sparks)), make([]task, len(sparks))
 	for i, spark := range sparks {
@@ -284,7 +284,7 @@ func (a *asking) explain(ctx context.Context, err error) *domain.Error {
 
 // findThemes leaves the answers standing if it fails.
 func (a *asking) findThemes(ctx context.Context) {
-	ctx, cancel := leaving(ctx, commitTime)
+	ctx, cancel := endingEarly(ctx, commitTime)
 	defer cancel()
 	a.ask.ThemesError = ""
 	if err := a.service.addThemes(ctx, a.Request, a.ask.Question, a.ask.Answers); err != nil {
@@ -300,8 +300,8 @@ func noAnswer(cause *domain.Error) error {
 	return domain.Errorf(code, "No spark answered: %s", cause.Message).Because(cause.Cause).RetryIn(cause.RetryAfter)
 }
 
-// leaving is a context that ends some time before its parent, but has at least half of what is left.
-func leaving(ctx context.Context, spare time.Duration) (context.Context, context.CancelFunc) {
+// endingEarly is a context that ends some time before its parent, but has at least half of what is left.
+func endingEarly(ctx context.Context, spare time.Duration) (context.Context, context.CancelFunc) {
 	deadline, hasDeadline := ctx.Deadline()
 	if !hasDeadline {
 		return context.WithCancel(ctx)

@@ -47,8 +47,8 @@ type scheduler struct {
 
 	resumeAt time.Time
 	pauses   int
-	// fruitless counts the pauses since the last success.
-	fruitless int
+	// pausesInARow counts the pauses since the last success.
+	pausesInARow int
 }
 
 // fanOut runs every task, and reports how each ended, one at a time, before it returns.
@@ -80,7 +80,7 @@ func (s *scheduler) start(ctx context.Context) {
 	for ; len(s.waiting) > 0; s.waiting = s.waiting[1:] {
 		next := s.waiting[0]
 		switch {
-		case next.err != nil && (s.fruitless > maxPauses || ctx.Err() != nil):
+		case next.err != nil && (s.pausesInARow > maxPauses || ctx.Err() != nil):
 			s.report(next.index, next.err)
 		case ctx.Err() != nil:
 			s.report(next.index, ctx.Err())
@@ -109,7 +109,7 @@ func (s *scheduler) finish(ctx context.Context, ended try) {
 	s.running--
 	s.passages -= s.tasks[ended.index].passages
 	if ended.err == nil {
-		s.fruitless, s.slots = 0, min(s.slots+1.0/successesPerSlot, float64(s.limits.Sparks))
+		s.pausesInARow, s.slots = 0, min(s.slots+1.0/successesPerSlot, float64(s.limits.Sparks))
 	}
 	if domain.HasCode(ended.err, domain.CodeProviderBusy) && s.backOff(ctx, ended) {
 		s.waiting = append(s.waiting, ended)
@@ -124,10 +124,10 @@ func (s *scheduler) backOff(ctx context.Context, refused try) bool {
 	// Tries that began together count as one pause.
 	if refused.pause == s.pauses {
 		s.pauses++
-		s.fruitless++
+		s.pausesInARow++
 	}
 	resumeAt := time.Now().Add(domain.AsError(refused.err).RetryAfter)
-	if deadline, hasDeadline := ctx.Deadline(); s.fruitless > maxPauses || hasDeadline && !resumeAt.Before(deadline) {
+	if deadline, hasDeadline := ctx.Deadline(); s.pausesInARow > maxPauses || hasDeadline && !resumeAt.Before(deadline) {
 		return false
 	}
 	if resumeAt.After(s.resumeAt) {

@@ -32,7 +32,7 @@ func (h handlers) send(ctx context.Context, call *api.Call, body UIRequest) (non
 	if err = cmp.Or(questionErr, err); err != nil {
 		return none, err
 	}
-	if chat, err = h.freeChat(ctx, call.Caller, chat, spark.ID, body.ID); err != nil {
+	if chat, err = h.openIdle(ctx, call.Caller, chat, spark.ID, body.ID); err != nil {
 		return none, err
 	}
 	turn, err := h.turnOf(ctx, chat, &body)
@@ -61,8 +61,8 @@ func (h handlers) storedFiles(ctx context.Context, chat domain.Conversation, sen
 	return h.files.DataURLs(ctx, message.Attachments)
 }
 
-// freeChat makes the chat if it has not begun. If it is running a turn, the client has stopped reading that, so it is ended.
-func (h handlers) freeChat(ctx context.Context, caller domain.Caller, chat conversation.Snapshot, sparkID, alias string) (conversation.Snapshot, error) {
+// openIdle creates the chat if it has not begun. If it is running a turn, the client has stopped reading that, so it is ended.
+func (h handlers) openIdle(ctx context.Context, caller domain.Caller, chat conversation.Snapshot, sparkID, alias string) (conversation.Snapshot, error) {
 	if chat.ID == "" {
 		return h.conversations.Open(ctx, caller, domain.Conversation{Name: chatName, SparkID: sparkID, EndUserID: caller.EndUser.ID}, alias)
 	}

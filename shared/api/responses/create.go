@@ -100,7 +100,7 @@ func turnOf(call *api.Call, body *ResponseRequest) (turn conversation.Turn, err 
 
 // readInput gives a request its messages and its instructions.
 func (h handlers) readInput(ctx context.Context, body *ResponseRequest, turn *conversation.Turn, request *generate.Request) error {
-	input, err := h.read(ctx, request.Caller, "input", body.Input.items)
+	input, err := h.readItems(ctx, request.Caller, "input", body.Input.items)
 	if err != nil {
 		return err
 	}

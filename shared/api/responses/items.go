@@ -119,7 +119,7 @@ type NewItems struct {
 
 // readWithoutFiles translates items that are stored with no turn, which is what reads files.
 func (h handlers) readWithoutFiles(ctx context.Context, caller domain.Caller, items []InputItem) (dialogue, error) {
-	added, err := h.read(ctx, caller, "items", items)
+	added, err := h.readItems(ctx, caller, "items", items)
 	if err == nil && added.files > 0 {
 		err = domain.Invalidf("items cannot have files or images: send them in the input of a response")
 	}

@@ -19,8 +19,8 @@ const parallelReads = 16
 // maxReferencedBytes bounds what one request's references stand for, since a small request could name gigabytes.
 const maxReferencedBytes = 4 * api.MaxBodyBytes
 
-// read translates a list of items, with what its references stand for. field is the list's name.
-func (h handlers) read(ctx context.Context, caller domain.Caller, field string, items []InputItem) (dialogue, error) {
+// readItems translates a list of items, with what its references stand for. field is the list's name.
+func (h handlers) readItems(ctx context.Context, caller domain.Caller, field string, items []InputItem) (dialogue, error) {
 	if len(items) > answer.MaxMessages {
 		return dialogue{}, domain.Invalidf("%s has %d items; the most is %d", field, len(items), answer.MaxMessages)
 	}

@@ -30,7 +30,7 @@ func (h handlers) runRoutes() []api.Route {
 			},
 		}
 	}
-	ended := func(method, path, name, summary string) api.Route {
+	ofRun := func(method, path, name, summary string) api.Route {
 		return api.Route{
 			Method: method, Path: run + path, Name: name, Summary: summary, Audience: api.AnyKey,
 			Subject: func(r *http.Request) domain.Subject {
@@ -39,7 +39,7 @@ func (h handlers) runRoutes() []api.Route {
 			},
 		}
 	}
-	replay := ended(http.MethodGet, "", "replayRun", "Follow a run, or stream a stored one again")
+	replay := ofRun(http.MethodGet, "", "replayRun", "Follow a run, or stream a stored one again")
 	replay.Status, replay.Events = http.StatusOK, "Always: the events of a run."
 	replay.Params = []api.Param{{Name: "starting_after", IsInteger: true, Description: "Only what followed this sequence_number."}}
 	return []api.Route{
@@ -47,9 +47,9 @@ func (h handlers) runRoutes() []api.Route {
 		api.Handle(starting(agent, runSuffix, "runAgent", "Run the spark with this id or slug"), h.runAgent),
 		api.Handle(starting(agent+"/versions/{version}", runSuffix, "runAgentVersion", "The same; a spark has one version, LIVE"), h.runAgentVersion),
 		api.Handle(replay, h.replay),
-		api.Handle(ended(http.MethodPost, "/cancel", "cancelRun", "Stop a run, and store its text so far; 409 once it has ended"), h.cancel),
-		api.Handle(ended(http.MethodPost, "/steer", "steerRun", "Always 409: a run cannot be steered"), h.refuseSteering),
-		api.Handle(ended(http.MethodDelete, "/steer/{steerId}", "unsteerRun", "Always 409: a run cannot be steered"), h.refuseSteering),
+		api.Handle(ofRun(http.MethodPost, "/cancel", "cancelRun", "Stop a run, and store its text so far; 409 once it has ended"), h.cancel),
+		api.Handle(ofRun(http.MethodPost, "/steer", "steerRun", "Always 409: a run cannot be steered"), h.refuseSteering),
+		api.Handle(ofRun(http.MethodDelete, "/steer/{steerId}", "unsteerRun", "Always 409: a run cannot be steered"), h.refuseSteering),
 	}
 }
 
