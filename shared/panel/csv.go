@@ -65,12 +65,16 @@ const notInWords = `([^\pL]|` + month + `|[ap]m|e|[년월일시분초年月日�
 var (
 	// formula includes the full-width signs, which Excel takes for the usual ones in East Asia.
 	formula = regexp.MustCompile(`^([\t\r\n]|[\s\pZ\pC]*[=+\-@＝＋－＠])`)
+	// innerFormula begins a cell where Excel expects semicolons between columns, and so ignores our quotes.
+	// A list's "- item" can call nothing, and is left alone.
+	innerFormula = regexp.MustCompile(`([;\r\n])([\t\pZ"]*(?:[=＝]|[+\-@＋－＠][^;\r\n]*[(|]))`)
 	// converted is what a spreadsheet reads as a number, a date, a truth value or an error: 007, 1-5, May 5, TRUE, #N/A.
 	converted = regexp.MustCompile(`(?i)^(` + notInWords + `\p{Nd}` + notInWords + `|\s*(true|false)\s*|#[a-z/0]+[!?]?)$`)
 )
 
 // asText puts an apostrophe before a text that a spreadsheet would run or change. Quotes do not prevent that.
 func asText(text string) string {
+	text = innerFormula.ReplaceAllString(text, "$1'$2")
 	if formula.MatchString(text) || converted.MatchString(text) {
 		return "'" + text
 	}
