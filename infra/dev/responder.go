@@ -60,7 +60,7 @@ func quoteRequest(request llm.Request, last domain.Message) string {
 	quoteBlock := func(label, text string) {
 		blocks := material.FindAllStringSubmatch(text, -1)
 		for _, block := range blocks {
-			quote(strings.ToUpper(block[2][:1])+block[2][1:], block[3])
+			quote(block[2], block[3])
 			reply.WriteString(strings.TrimSpace(block[1]))
 		}
 		if len(blocks) == 0 && label != "" && !strings.Contains(text, "<material>") {
