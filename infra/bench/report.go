@@ -20,6 +20,7 @@ const (
 // report prints each block of figures as it is made, and keeps it for the page.
 type report struct {
 	blocks map[string]string
+	tables []*table
 	panels []panel
 	met    int
 	missed []string
@@ -83,6 +84,7 @@ func (r *report) judge(name string, isMet bool, target string, arguments ...any)
 }
 
 func (r *report) publish(name string, tables ...*table) {
+	r.tables = append(r.tables, tables...)
 	var texts []string
 	for _, t := range tables {
 		if len(t.rows) > 0 {
@@ -133,6 +135,9 @@ func (r *report) outcome() error {
 func (r *report) write(root string) error {
 	page, err := os.ReadFile(filepath.Join(root, docPath))
 	if err != nil {
+		return err
+	}
+	if err := r.publishHeadlines(); err != nil {
 		return err
 	}
 	r.blocks["verdict"] = r.verdict()
