@@ -60,7 +60,12 @@ func quoteRequest(request llm.Request, last domain.Message) string {
 	quoteBlock := func(label, text string) {
 		blocks := material.FindAllStringSubmatch(text, -1)
 		for _, block := range blocks {
-			quote(block[2], block[3])
+			source := block[2]
+			// Only a passage is named in the user's words, which stay as they are.
+			if isPassage := block[1] != ""; !isPassage {
+				source = strings.ToUpper(source[:1]) + source[1:]
+			}
+			quote(source, block[3])
 			reply.WriteString(strings.TrimSpace(block[1]))
 		}
 		if len(blocks) == 0 && label != "" && !strings.Contains(text, "<material>") {

@@ -11,9 +11,9 @@ import (
 	"parley/shared/llm"
 )
 
-func TestTheResponderNamesASourceAsItIsWritten(t *testing.T) {
+func TestTheResponderNamesAPassageAsItIsWritten(t *testing.T) {
 	for _, source := range []string{"https://example.com/tides", "환불 규정"} {
-		question := domain.TextMessage(domain.RoleUser, generate.Material(source, "A passage."))
+		question := domain.TextMessage(domain.RoleUser, "[cite:a1] "+generate.Material(source, "A passage."))
 		response, err := responder{}.Generate(t.Context(), llm.Request{Messages: []domain.Message{question}})
 		require.NoError(t, err)
 		assert.Contains(t, response.Message.Text(), "**"+source+":** A passage.")
