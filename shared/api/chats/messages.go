@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"parley/shared/api"
 	"parley/shared/api/answer"
+	"parley/shared/conversation"
 	"parley/shared/domain"
 )
 
@@ -96,21 +99,27 @@ func (h handlers) history(ctx context.Context, call *api.Call, _ api.Nothing) (a
 	if err != nil {
 		return api.List[StoredMessage]{}, err
 	}
-	tree, err := h.conversations.Tree(ctx, chat.Conversation)
-	if err != nil {
-		return api.List[StoredMessage]{}, err
-	}
+	// Only another branch's page has to wait for the tree.
+	var tree conversation.Tree
+	var readingTree errgroup.Group
+	readingTree.Go(func() (err error) {
+		tree, err = h.conversations.Tree(ctx, chat.Conversation)
+		return err
+	})
 	tip := chat.Head
 	if id := call.Query("through"); id != "" {
 		seq := answer.SeqOf(chat.ID, id)
 		if seq < 1 || seq > chat.Head {
 			return api.List[StoredMessage]{}, domain.Invalidf("through names no message of this chat")
 		}
+		if err := readingTree.Wait(); err != nil {
+			return api.List[StoredMessage]{}, err
+		}
 		tip = tree.NewestThrough(seq)
 	}
 	return api.Paged(call, func(request domain.PageRequest) (domain.Page[StoredMessage], error) {
 		page, err := h.conversations.History(ctx, chat.Conversation, tip, request)
-		if err != nil {
+		if err := cmp.Or(err, readingTree.Wait()); err != nil {
 			return domain.Page[StoredMessage]{}, err
 		}
 		if len(page.Items) == 0 {
