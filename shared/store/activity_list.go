@@ -178,14 +178,10 @@ func (s *Store) exactPositions(ctx context.Context, accountID string, rows []lis
 // Threads lists all an account's threads, latest update first. It reads the
 // other way, where a thread that changes meanwhile moves ahead of the reader,
 // and so may be met twice but is never missed.
-func (s *Store) Threads(ctx context.Context, accountID, origin string) ([]domain.Conversation, error) {
-	account, err := s.Account(ctx, accountID)
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) Threads(ctx context.Context, account domain.Account, origin string) ([]domain.Conversation, error) {
 	var rows []listed
 	threads := map[string]domain.Conversation{}
-	for _, spans := range [][]span{{format1ThreadActivity(accountID, origin)}, activityShards(accountID, kindList(domain.KindThread))} {
+	for _, spans := range [][]span{{format1ThreadActivity(account.ID, origin)}, activityShards(account.ID, kindList(domain.KindThread))} {
 		items, err := s.readAll(ctx, convert(spans, span.query))
 		if err != nil {
 			return nil, err

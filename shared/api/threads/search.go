@@ -55,10 +55,9 @@ func (h handlers) search(ctx context.Context, call *api.Call, request ThreadSear
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	limited := &matcher{match: match, stop: cancel}
-	threads, err := h.conversations.SearchThreads(ctx, call.Caller, limited.matches)
+	threads, err := h.conversations.SearchThreads(ctx, call.Caller, limited.matches, cmp.Or(request.Limit, defaultSearchLimit))
 	if limited.isExhausted() {
 		return FoundThreads{}, domain.Invalidf("query takes too long to match against your threads; make it simpler")
 	}
-	threads = threads[:min(len(threads), cmp.Or(request.Limit, defaultSearchLimit))]
 	return FoundThreads{api.Each(threads, func(thread domain.Conversation) FoundThread { return FoundThread{thread.ID, thread.Name} })}, err
 }

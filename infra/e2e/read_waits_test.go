@@ -1,0 +1,70 @@
+//go:build !aws
+
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"parley/shared/stage"
+)
+
+// newStageCounting is a stage that counts the round trips of one function.
+func newStageCounting(t *testing.T, counted string) (*testStage, *roundTrips) {
+	trips := &roundTrips{}
+	return newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
+		if function == counted {
+			trips.Table, ports.Table = ports.Table, trips
+		}
+		return ports
+	}}), trips
+}
+
+// atMost checks the round trips of a warm request. A busy machine can only make
+// calls overlap less, so the request is repeated while they are too many.
+func (r *roundTrips) atMost(t *testing.T, most int, request func()) {
+	t.Helper()
+	least := 1000
+	for tries := 0; tries < 10 && least > most; tries++ {
+		began := r.change(0)
+		request()
+		least = min(least, r.change(0)-began)
+	}
+	assert.LessOrEqual(t, least, most, "round trips")
+}
+
+func TestAPageOfHistoryIsReadBesideItsForks(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "chats")
+	chat := s.admin.newChat(s.admin.newSpark(nil), nil)
+	s.admin.post(chat+"/import", object{"messages": importedMessages(0, 6)}).expect(http.StatusOK)
+	trips.atMost(t, 2, func() { assert.Len(t, s.admin.history(chat), 6) })
+}
+
+func TestOwnAndSharedSparksAreListedTogether(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "sparks")
+	spark := s.admin.newSpark(nil)
+	trips.atMost(t, 3, func() { assert.Contains(t, s.admin.get("/api/v1/sparks").body, spark) })
+}
+
+func TestASearchOfThreadsStopsAtItsLimit(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "threads")
+	var threads []string
+	for i := range 30 {
+		threads = append(threads, s.admin.newThread())
+		s.admin.run(threads[i], 0, fmt.Sprint("otter number", i%2))
+	}
+	slices.Reverse(threads)
+	search := func(query string, limit int) []string {
+		return fieldOfEach(s.admin.post(threadsPath+"/search", object{"query": query, "limit": limit}).field("threads").Array(), "thread_id")
+	}
+	// Admission and the list take three, and each batch of threads one.
+	trips.atMost(t, 4, func() { assert.Equal(t, threads[:3], search("otter", 3)) })
+	trips.atMost(t, 5, func() { assert.Len(t, search("number0", 100), 15) })
+}
