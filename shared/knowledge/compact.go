@@ -86,9 +86,25 @@ func (w *Worker) keepUp(ctx context.Context, embedder search.Embedder, job queue
 	return w.upgrade(ctx, embedder, job.ID)
 }
 
-// upgrade rewrites the segments that have an earlier format, or lack vectors from
-// the stage's model, until it runs out of time. A later search asks for the rest.
+// upgrade rewrites the segments that have an earlier format, and then those that lack
+// vectors from the stage's model, until it runs out of time. A later search asks for the rest.
+// The format goes first: it slows every cold load, and embedding may take several jobs.
 func (w *Worker) upgrade(ctx context.Context, embedder search.Embedder, sparkID string) error {
+	err := w.rewriteStale(ctx, nil, sparkID)
+	if err == nil {
+		err = w.rewriteStale(ctx, embedder, sparkID)
+	}
+	if errors.Is(err, errNotEmbedded) {
+		w.logger.WarnContext(ctx, "some of a spark's passages are still without vectors", "spark", sparkID, "error", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return w.store.ReleaseUpkeep(ctx, sparkID)
+}
+
+func (w *Worker) rewriteStale(ctx context.Context, embedder search.Embedder, sparkID string) error {
 	manifest, err := w.store.Manifest(ctx, sparkID)
 	if err != nil {
 		return err
@@ -98,17 +114,11 @@ func (w *Worker) upgrade(ctx context.Context, embedder search.Embedder, sparkID 
 			continue
 		}
 		err := w.rewrite(ctx, embedder, sparkID, manifest.Deleted, segment)
-		if errors.Is(err, errNotEmbedded) {
-			w.logger.WarnContext(ctx, "some of a spark's passages are still without vectors", "spark", sparkID, "error", err)
-			embedder = nil
-		} else if err != nil && !search.IsLost(err) && !errors.Is(err, store.ErrSuperseded) {
+		if err != nil && !search.IsLost(err) && !errors.Is(err, store.ErrSuperseded) {
 			return err
 		}
 	}
-	if embedder == nil {
-		return nil
-	}
-	return w.store.ReleaseUpkeep(ctx, sparkID)
+	return nil
 }
 
 var errNotEmbedded = errors.New("knowledge: not embedded")

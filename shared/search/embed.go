@@ -37,6 +37,12 @@ func modelOf(embedder Embedder) (domain.Model, bool) {
 	return embedder.EmbeddingModel()
 }
 
+// takesTaskInText reports whether a model, given as provider/model, reads its task from a prefix of each text.
+func takesTaskInText(name string) bool {
+	model, err := llm.ParseModel(name)
+	return err == nil && llm.CapabilitiesOf(model).TaskInText
+}
+
 // Embed gives a vector to each passage that has none from the embedder's model,
 // and reports whether it gave any. After an error some are still without, and
 // all can be built and found by their words: it leaves the caller half of the

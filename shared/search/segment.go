@@ -85,6 +85,10 @@ func Open(data []byte) (*Segment, error) {
 	}
 	segment := &Segment{}
 	segment.attach(data)
+	if version == 1 && takesTaskInText(string(segment.model)) {
+		// Format 1 sent such a model no task, so these vectors do not go with today's queries.
+		segment.background = nil
+	}
 	if version < formatVersion || len(segment.entries) == 0 {
 		segment = Build(Passages(segment))
 		segment.isUpgraded = version < formatVersion
