@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,9 @@ import (
 )
 
 const (
+	// Of the begunItems, parallelItems call the stage, and the rest wait for their first look.
 	parallelItems = 6
+	begunItems    = 18
 	// Each look at an item counts against the rate limit, so they grow further apart.
 	firstPoll   = 100 * time.Millisecond
 	slowestPoll = 4 * time.Second
@@ -29,20 +32,29 @@ const (
 // itemError is the failure of one item, which does not stop the others.
 type itemError struct{ error }
 
+// batch is the changes to one spark's knowledge, while they are being made.
+type batch struct {
+	*app
+	spark string
+	bars  *progress
+	// slots has an element for each item that is calling the stage.
+	slots chan struct{}
+}
+
 // carryOut makes the changes, and records in each what became of it. Deletions,
 // which are last, wait for all the rest to succeed, so that a failure loses nothing.
 func (a *app) carryOut(ctx context.Context, spark string, changes []change) error {
-	bars := a.startProgress("All items", len(changes))
-	defer bars.stop()
+	b := batch{app: a, spark: spark, bars: a.startProgress("All items", len(changes)), slots: make(chan struct{}, parallelItems)}
+	defer b.bars.stop()
 	split := slices.IndexFunc(changes, func(next change) bool { return next.Action == actionDelete })
 	if split < 0 {
 		split = len(changes)
 	}
-	if err := a.carryOutTogether(ctx, spark, changes[:split], bars); err != nil {
+	if err := b.carryOutTogether(ctx, changes[:split]); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(changes, func(done change) bool { return done.Error != "" }) {
-		return a.carryOutTogether(ctx, spark, changes[split:], bars)
+		return b.carryOutTogether(ctx, changes[split:])
 	}
 	if split < len(changes) {
 		a.notef("Nothing is pruned, as an item failed.")
@@ -53,13 +65,15 @@ func (a *app) carryOut(ctx context.Context, spark string, changes []change) erro
 	return nil
 }
 
-func (a *app) carryOutTogether(ctx context.Context, spark string, changes []change, bars *progress) error {
+func (b batch) carryOutTogether(ctx context.Context, changes []change) error {
 	group, working := errgroup.WithContext(ctx)
-	group.SetLimit(parallelItems)
+	group.SetLimit(begunItems)
 	for i := range changes {
 		group.Go(func() error {
-			defer bars.finishOne()
-			err := a.carryOutOne(working, spark, &changes[i], bars)
+			b.slots <- struct{}{}
+			defer func() { <-b.slots }()
+			defer b.bars.finishOne()
+			err := b.carryOutOne(working, &changes[i])
 			if err == nil {
 				return nil
 			}
@@ -74,9 +88,9 @@ func (a *app) carryOutTogether(ctx context.Context, spark string, changes []chan
 	return group.Wait()
 }
 
-func (a *app) carryOutOne(ctx context.Context, spark string, change *change, bars *progress) error {
+func (b batch) carryOutOne(ctx context.Context, change *change) error {
 	for _, id := range change.failedBefore {
-		if err := a.deleteItem(ctx, spark, id); err != nil {
+		if err := b.deleteItem(ctx, id); err != nil {
 			return err
 		}
 	}
@@ -84,22 +98,22 @@ func (a *app) carryOutOne(ctx context.Context, spark string, change *change, bar
 	case actionKeep:
 		return nil
 	case actionDelete:
-		return a.deleteItem(ctx, spark, change.ItemID)
+		return b.deleteItem(ctx, change.ItemID)
 	}
-	bar := bars.add(change.Name, change.source.size)
+	bar := b.bars.add(change.Name, change.source.size)
 	defer bar.remove()
 	var err error
-	change.ItemID, err = a.ingest(ctx, spark, change.source, bar)
+	change.ItemID, err = b.ingest(ctx, change.source, bar)
 	for _, id := range change.superseded {
 		if err == nil {
-			err = a.deleteItem(ctx, spark, id)
+			err = b.deleteItem(ctx, id)
 		}
 	}
 	return err
 }
 
-func (a *app) deleteItem(ctx context.Context, spark, id string) error {
-	return a.stage.Do(ctx, client.Request{Method: http.MethodDelete, Path: itemPath(spark, id)}, nil)
+func (b batch) deleteItem(ctx context.Context, id string) error {
+	return b.stage.Do(ctx, client.Request{Method: http.MethodDelete, Path: itemPath(b.spark, id)}, nil)
 }
 
 type newItem struct {
@@ -110,24 +124,31 @@ type newItem struct {
 }
 
 // ingest adds an item and waits until it is ready. Its upload then goes, as the item has its own copy.
-func (a *app) ingest(ctx context.Context, spark string, from source, bar itemBar) (id string, err error) {
+func (b batch) ingest(ctx context.Context, from source, bar itemBar) (id string, err error) {
 	request := newItem{details: from.details, Text: from.text, Link: from.link}
 	if from.open != nil {
-		if request.Path, err = a.uploadSource(ctx, from, bar); err != nil {
+		if request.Path, err = b.uploadSource(ctx, from, bar); err != nil {
 			return "", err
 		}
 	}
-	item, err := client.Data[knowledgeapi.Item](ctx, a.stage, http.MethodPost, knowledgePath(spark), request)
+	item, err := client.Data[knowledgeapi.Item](ctx, b.stage, http.MethodPost, knowledgePath(b.spark), request)
 	if err == nil {
-		err = a.awaitItem(ctx, spark, &item)
+		err = cmp.Or(b.yieldSlot(ctx), b.awaitItem(ctx, b.spark, &item))
 	}
 	if request.Path != "" && item.Status != domain.ItemPending {
-		a.discardUpload(ctx, request.Path)
+		b.discardUpload(ctx, request.Path)
 	}
 	if err == nil && item.Status == domain.ItemFailed {
 		err = itemError{errors.New(item.Error)}
 	}
 	return item.ID, err
+}
+
+// yieldSlot lets other items be sent while the stage begins to read this one. To look sooner would spend the rate limit.
+func (b batch) yieldSlot(ctx context.Context) error {
+	<-b.slots
+	defer func() { b.slots <- struct{}{} }()
+	return sleep.For(ctx, firstPoll)
 }
 
 func (a *app) uploadSource(ctx context.Context, from source, bar itemBar) (string, error) {
@@ -150,20 +171,21 @@ func (a *app) discardUpload(ctx context.Context, path string) {
 
 func (a *app) awaitItem(ctx context.Context, spark string, item *knowledgeapi.Item) error {
 	deadline := time.Now().Add(longestIngestion)
-	for wait := firstPoll; item.Status == domain.ItemPending; wait = min(2*wait, slowestPoll) {
+	for wait := 2 * firstPoll; ; wait = min(2*wait, slowestPoll) {
+		current, err := client.Data[knowledgeapi.Item](ctx, a.stage, http.MethodGet, itemPath(spark, item.ID), nil)
+		if err != nil {
+			return err
+		}
+		if *item = current; item.Status != domain.ItemPending {
+			return nil
+		}
 		if time.Now().After(deadline) {
 			return fmt.Errorf("an item is still pending after %s; is the stage's ingest worker running?", longestIngestion)
 		}
 		if err := sleep.For(ctx, wait); err != nil {
 			return err
 		}
-		current, err := client.Data[knowledgeapi.Item](ctx, a.stage, http.MethodGet, itemPath(spark, item.ID), nil)
-		if err != nil {
-			return err
-		}
-		*item = current
 	}
-	return nil
 }
 
 // showChanges prints result with --json, and otherwise a line for each change
