@@ -56,12 +56,7 @@ type Extractor struct {
 // New returns an Extractor whose children run command, a program and its
 // arguments. The program must call reader.Serve or reader.ServeIfChild.
 func New(command []string) *Extractor {
-	return newExtractor(func() ([]string, error) {
-		if len(command) == 0 {
-			return nil, errors.New("no command")
-		}
-		return command, nil
-	})
+	return newExtractor(func() ([]string, error) { return command, nil })
 }
 
 // Self returns an Extractor whose children are the running program, which must

@@ -124,7 +124,7 @@ func (w *wordFile) readBlock(child element, into *flow) {
 }
 
 func (w *wordFile) readParagraph(source element, into *flow) {
-	content := paragraph{word: w, boxes: flow{plain: into.plain}}
+	content := paragraph{word: w, inline: inline{file: w.file, boxes: flow{plain: into.plain}}}
 	content.readInline(source)
 	text := into.carried + content.text.String()
 	into.carried = ""

@@ -4,20 +4,13 @@ import (
 	"strings"
 )
 
-// paragraph collects what is within one Word paragraph.
+// paragraph is one of Word's.
 type paragraph struct {
+	inline
 	word  *wordFile
 	style paragraphStyle
-	text  strings.Builder
-	// boxes are the text boxes anchored here, which follow the paragraph.
-	boxes flow
 	// fields are those that have begun and not ended, the innermost last.
 	fields []field
-}
-
-func (p *paragraph) write(text string) {
-	p.word.file.charge(len(text))
-	p.text.WriteString(text)
 }
 
 func (p *paragraph) readInline(parent element) {
@@ -28,26 +21,17 @@ func (p *paragraph) readInline(parent element) {
 		case "r":
 			p.readRun(child)
 		case "hyperlink":
-			p.readLink(child)
+			start := p.text.Len()
+			p.readInline(child)
+			p.endLink(start, p.word.related[child.attribute("id")].target)
 		case "rt":
 			// A pronunciation guide repeats the word below it.
 		case "oMathPara", "oMath":
-			p.text.WriteString(p.word.file.equation(child))
+			p.text.WriteString(p.file.equation(child))
 		default:
 			p.readInline(child)
 		}
 	})
-}
-
-func (p *paragraph) readLink(link element) {
-	start := p.text.Len()
-	p.readInline(link)
-	p.endLink(start, p.word.related[link.attribute("id")].target)
-}
-
-// endLink gives the address of the text that was written from start.
-func (p *paragraph) endLink(start int, address string) {
-	p.write(linked(p.text.String()[start:], address))
 }
 
 func (p *paragraph) readRun(run element) {
@@ -90,9 +74,7 @@ func (p *paragraph) readDrawing(drawing element) {
 			p.word.readBlocks(child, &p.boxes)
 			p.boxes.add(block{})
 		case "docPr":
-			if description := oneLine(child.attribute("descr")); description != "" {
-				p.boxes.add(block{text: imageNote(description)})
-			}
+			p.boxes.add(p.file.imageBlock(child.attribute("descr")))
 		case "OLEObject":
 			if strings.HasPrefix(child.attribute("ProgID"), "Equation.") {
 				p.write(unreadFormula)

@@ -52,10 +52,12 @@ func (f *flow) markdown() string {
 	return text.String()
 }
 
-// addAll appends the blocks of another flow.
-func (f *flow) addAll(other flow) {
-	for _, each := range other.blocks {
-		f.add(each)
+// addAll appends the blocks of other flows.
+func (f *flow) addAll(others ...flow) {
+	for _, other := range others {
+		for _, each := range other.blocks {
+			f.add(each)
+		}
 	}
 }
 
@@ -64,6 +66,35 @@ func (f *flow) addMargin(text string) {
 	if strings.Trim(text, "0123456789-/ ") != "" && !slices.Contains(f.blocks, block{text: text}) {
 		f.add(block{text: text})
 	}
+}
+
+// addSheet appends a spreadsheet's sheet under its name, unless it has no cells.
+func (f *flow) addSheet(name string, isHidden bool, rows *table) {
+	if isHidden {
+		name += " (hidden)"
+	}
+	if len(rows.rows) > 0 {
+		f.add(heading(2, name))
+		f.add(block{text: strings.TrimSuffix(rows.sheetMarkdown(), "\n")})
+	}
+}
+
+// inline collects what is within one paragraph.
+type inline struct {
+	file *office
+	text strings.Builder
+	// boxes are the text boxes and frames anchored here, which follow the paragraph.
+	boxes flow
+}
+
+func (i *inline) write(text string) {
+	i.file.charge(len(text))
+	i.text.WriteString(text)
+}
+
+// endLink gives the address of the text that was written from start.
+func (i *inline) endLink(start int, address string) {
+	i.write(linked(i.text.String()[start:], address))
 }
 
 // linked gives the address after a link's text, unless that shows it.

@@ -157,9 +157,7 @@ func newConverter(tables *htmlTables) *converter.Converter {
 
 // renderImage keeps the description and drops the address, which may be megabytes of data.
 func renderImage(_ converter.Context, out converter.Writer, node *html.Node) converter.RenderStatus {
-	if description := oneLine(dom.GetAttribute(node, "alt")); description != "" {
-		_, _ = out.WriteString(imageNote(description))
-	}
+	_, _ = out.WriteString(imageNote(dom.GetAttribute(node, "alt")))
 	return converter.RenderSuccess
 }
 

@@ -44,9 +44,7 @@ func readHWPX(file *office) extract.Document {
 	for _, section := range sections {
 		file.read(section, func(root element) { hangul.readBlocks(root, &body) })
 	}
-	for _, part := range []flow{hangul.headers, body, hangul.notes, hangul.footers} {
-		whole.addAll(part)
-	}
+	whole.addAll(hangul.headers, body, hangul.notes, hangul.footers)
 	return unpaged(typeHWPX, file.titleIn(index), whole.markdown())
 }
 

@@ -59,8 +59,7 @@ func (o *openDocument) readBody(content element) []extract.Page {
 	} else {
 		whole.addAll(o.headers)
 		o.readBlocks(content, &whole)
-		whole.addAll(o.notes)
-		whole.addAll(o.footers)
+		whole.addAll(o.notes, o.footers)
 	}
 	return []extract.Page{{Text: whole.markdown()}}
 }
@@ -106,10 +105,7 @@ func (o *openDocument) readBlock(source element, into *flow) {
 	case "annotation":
 		into.add(block{text: o.readComment(source)})
 	case "desc":
-		if description := oneLine(source.text()); description != "" {
-			o.file.charge(len(description))
-			into.add(block{text: imageNote(description)})
-		}
+		into.add(o.file.imageBlock(source.text()))
 	case "tracked-changes", "forms":
 		// What was deleted is kept here, and what was inserted is in its place.
 	default:

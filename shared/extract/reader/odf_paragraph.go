@@ -5,17 +5,15 @@ import (
 	"strings"
 )
 
-// openParagraph collects what is within one OpenDocument paragraph.
+// openParagraph is one of OpenDocument's.
 type openParagraph struct {
+	inline
 	source *openDocument
-	text   strings.Builder
-	// boxes are the frames anchored here, which follow the paragraph.
-	boxes flow
 }
 
 func (o *openDocument) readParagraph(source element, into *flow) {
 	style := o.styles[source.attribute("style-name")]
-	content := openParagraph{source: o, boxes: flow{plain: into.plain}}
+	content := openParagraph{source: o, inline: inline{file: o.file, boxes: flow{plain: into.plain}}}
 	content.readInline(source, style)
 	text := strings.TrimSpace(content.text.String())
 	level := source.number("outline-level")
@@ -32,11 +30,6 @@ func (o *openDocument) readParagraph(source element, into *flow) {
 		into.add(block{text: text})
 	}
 	into.addAll(content.boxes)
-}
-
-func (p *openParagraph) write(text string) {
-	p.source.file.charge(len(text))
-	p.text.WriteString(text)
 }
 
 func (p *openParagraph) readInline(parent element, style openStyle) {
@@ -59,7 +52,7 @@ func (p *openParagraph) readInline(parent element, style openStyle) {
 		case "a":
 			start := p.text.Len()
 			p.readInline(child, style)
-			p.write(linked(p.text.String()[start:], child.attribute("href")))
+			p.endLink(start, child.attribute("href"))
 		case "note":
 			p.write(p.source.readNote(child))
 		case "annotation":

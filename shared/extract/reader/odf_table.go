@@ -15,16 +15,10 @@ var plainDigits = regexp.MustCompile(`^[-−(]?(0|0[.,].*|[1-9#].*)?$`)
 
 func (o *openDocument) readSheets(content element, into *flow) {
 	for sheet := range content.named("table") {
-		name := sheet.attribute("name")
-		if o.styles[sheet.attribute("style-name")].isHidden {
-			name += " (hidden)"
-		}
 		var rows table
 		o.readRows(sheet, &rows)
-		if o.file.charge(rows.added); len(rows.rows) > 0 {
-			into.add(heading(2, name))
-			into.add(block{text: strings.TrimSuffix(rows.sheetMarkdown(), "\n")})
-		}
+		o.file.charge(rows.added)
+		into.addSheet(sheet.attribute("name"), o.styles[sheet.attribute("style-name")].isHidden, &rows)
 	}
 }
 
@@ -105,7 +99,7 @@ func storedValue(cell element, shown string) string {
 	value, err := strconv.ParseFloat(stored, 64)
 	switch kind := cell.attribute("value-type"); {
 	case kind == "date":
-		return cmp.Or(strings.Replace(strings.TrimSuffix(cell.attribute("date-value"), "T00:00:00"), "T", " ", 1), shown)
+		return cmp.Or(storedDate(cell.attribute("date-value")), shown)
 	case kind == "time":
 		length, err := time.ParseDuration(strings.ToLower(strings.Replace(cell.attribute("time-value"), "PT", "", 1)))
 		if err == nil {

@@ -109,6 +109,11 @@ func (o *office) tableBlock(rows *table, plain bool) block {
 	return rows.block(plain)
 }
 
+func (o *office) imageBlock(description string) block {
+	o.charge(len(description))
+	return block{text: imageNote(description)}
+}
+
 func partKey(name string) string {
 	if unescaped, err := url.PathUnescape(name); err == nil {
 		name = unescaped

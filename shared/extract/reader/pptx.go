@@ -91,7 +91,7 @@ func readShapeRole(properties element) shapeRole {
 	var role shapeRole
 	for property := range properties.children() {
 		if property.name == "cNvPr" {
-			role.description = oneLine(property.attribute("descr"))
+			role.description = property.attribute("descr")
 			role.isHidden = isTrue(property.attribute("hidden"))
 		}
 		for placeholder := range property.named("ph") {
@@ -118,9 +118,8 @@ func (s slidePart) readShape(shape element) {
 			s.readText(child, role.placeholder == "obj" || role.placeholder == "body", &s.slide.body)
 		case child.name == "graphic":
 			s.readGraphic(child)
-		case child.name == "blipFill" && role.description != "":
-			s.file.charge(len(role.description))
-			s.slide.body.add(block{text: imageNote(role.description)})
+		case child.name == "blipFill":
+			s.slide.body.add(s.file.imageBlock(role.description))
 		}
 	}
 }

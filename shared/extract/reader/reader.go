@@ -79,7 +79,13 @@ func oneLine(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func imageNote(description string) string { return "[Image: " + description + "]" }
+// imageNote is empty for a picture that has no description.
+func imageNote(description string) string {
+	if description = oneLine(description); description == "" {
+		return ""
+	}
+	return "[Image: " + description + "]"
+}
 
 func scanNotRead() string {
 	return fmt.Sprintf("[Any words in the images on this page were not read: only the first %d scanned pages of a file are.]", maxScans)

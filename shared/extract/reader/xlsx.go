@@ -24,8 +24,9 @@ type workbook struct {
 }
 
 type sheetEntry struct {
-	heading string
-	part    relationship
+	name     string
+	isHidden bool
+	part     relationship
 }
 
 func readXLSX(file *office, main string) string {
@@ -39,18 +40,16 @@ func readXLSX(file *office, main string) string {
 	})
 	file.read(targetOf(related, "styles"), book.readStyles)
 
-	var sections []string
+	var whole flow
 	size := 0
 	for _, sheet := range sheets {
-		rows := table{size: size}
 		if sheet.part.kind == "worksheet" {
-			rows = book.readSheet(sheet.part.target, size)
-		}
-		if size = rows.size; len(rows.rows) > 0 {
-			sections = append(sections, "## "+sheet.heading+"\n\n"+rows.sheetMarkdown())
+			rows := book.readSheet(sheet.part.target, size)
+			whole.addSheet(sheet.name, sheet.isHidden, &rows)
+			size = rows.size
 		}
 	}
-	return strings.Join(sections, "\n")
+	return whole.markdown()
 }
 
 func (w *workbook) readIndex(main string, parts map[string]relationship) (sheets []sheetEntry) {
@@ -63,11 +62,8 @@ func (w *workbook) readIndex(main string, parts map[string]relationship) (sheets
 				w.isUncalculated, _ = strconv.ParseBool(child.attribute("fullCalcOnLoad"))
 			}
 			for sheet := range child.named("sheet") {
-				entry := sheetEntry{heading: oneLine(sheet.attribute("name")), part: parts[sheet.attribute("id")]}
-				if state := sheet.attribute("state"); state == "hidden" || state == "veryHidden" {
-					entry.heading += " (hidden)"
-				}
-				sheets = append(sheets, entry)
+				isHidden := sheet.attribute("state") == "hidden" || sheet.attribute("state") == "veryHidden"
+				sheets = append(sheets, sheetEntry{name: sheet.attribute("name"), isHidden: isHidden, part: parts[sheet.attribute("id")]})
 			}
 		}
 	})
@@ -210,7 +206,7 @@ func (w *workbook) cellValue(cell element) string {
 		}
 		return "FALSE"
 	case "d":
-		return strings.Replace(strings.TrimSuffix(strings.TrimSuffix(value, "Z"), "T00:00:00"), "T", " ", 1)
+		return storedDate(strings.TrimSuffix(value, "Z"))
 	case "", "n":
 		var format numberFormat
 		if style := cell.number("s"); style >= 0 && style < len(w.formats) {

@@ -170,6 +170,11 @@ func duration(days float64) string {
 	return fmt.Sprintf("%s%02d:%02d:%02d%s", sign, seconds/3600, seconds/60%60, seconds%60, fraction)
 }
 
+// storedDate writes a date that is stored in ISO 8601 as serialDate would.
+func storedDate(stored string) string {
+	return strings.Replace(strings.TrimSuffix(stored, "T00:00:00"), "T", " ", 1)
+}
+
 func serialDate(seconds int64, from1904 bool) string {
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
