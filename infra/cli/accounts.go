@@ -13,8 +13,10 @@ import (
 	"parley/shared/api/accounts"
 )
 
+const mePath = "/api/v1/auth/me"
+
 func (a *app) me(ctx context.Context) (accounts.Account, error) {
-	return client.Data[accounts.Account](ctx, a.stage, http.MethodGet, "/api/v1/auth/me", nil)
+	return client.Data[accounts.Account](ctx, a.stage, http.MethodGet, mePath, nil)
 }
 
 func (a *app) keysCommand() *cobra.Command {
@@ -53,11 +55,7 @@ func (a *app) accountsCommand() *cobra.Command {
 		secret: func(account accounts.Account) string { return account.Key },
 	}
 	me := a.command("me", "Show the account that your key belongs to", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		account, err := a.me(ctx)
-		if err != nil {
-			return err
-		}
-		return a.show(account, all.table(account))
+		return all.showReply(ctx, http.MethodGet, mePath, nil)
 	})
 	return group("accounts", "Manage accounts, as an admin", me, all.list("List the accounts", nil),
 		all.create("Create an account and its first key"), all.update(http.MethodPatch), all.delete("Delete an account and all that it holds"))

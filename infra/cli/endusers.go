@@ -32,14 +32,9 @@ func (a *app) endUsersCommand() *cobra.Command {
 
 func (a *app) tokenCommand() *cobra.Command {
 	var lifetime time.Duration
-	var command *cobra.Command
 	filter := fields{{flag: "filter", member: "filter", usage: "name=value pairs, with commas, that knowledge must have", parse: parsePairs}}
 	short := "Make a token that is safe in an end user's browser"
-	command = a.command("token END_USER SPARK...", short, cobra.MinimumNArgs(2), func(ctx context.Context, args []string) error {
-		body, err := filter.body(command.Flags())
-		if err != nil {
-			return err
-		}
+	command := a.commandWith(filter, "token END_USER SPARK...", short, cobra.MinimumNArgs(2), func(ctx context.Context, args []string, body client.Object) error {
 		body["sparkIds"], body["expiresIn"] = args[1:], int64(lifetime/time.Second)
 		token, err := client.Data[chats.Token](ctx, a.stage, http.MethodPost, endUserPath(args[0], "/tokens"), body)
 		if err != nil {
@@ -50,7 +45,6 @@ func (a *app) tokenCommand() *cobra.Command {
 	})
 	command.Example = `  TOKEN=$(parley end-users token visitor-17 ada --expires-in 15m)`
 	command.Flags().DurationVar(&lifetime, "expires-in", account.DefaultTokenLifetime, "how long it lasts, at most 24h")
-	filter.declare(command.Flags())
 	return command
 }
 
@@ -59,13 +53,8 @@ func (a *app) limitsCommand() *cobra.Command {
 		{flag: "rate-limit", member: "rateLimit", usage: "requests with a token, a minute", parse: parseLimit},
 		{flag: "token-limit", member: "monthlyTokenLimit", usage: "tokens a month", parse: parseLimit},
 	}
-	var command *cobra.Command
 	short := `Show or change an end user's own limits; "" restores the account's`
-	command = a.command("limits END_USER", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		changes, err := changeable.body(command.Flags())
-		if err != nil {
-			return err
-		}
+	return a.commandWith(changeable, "limits END_USER", short, cobra.ExactArgs(1), func(ctx context.Context, args []string, changes client.Object) error {
 		method, body := http.MethodGet, any(nil)
 		if len(changes) > 0 {
 			method, body = http.MethodPut, changes
@@ -76,8 +65,6 @@ func (a *app) limitsCommand() *cobra.Command {
 		}
 		return a.show(limits, columns([][]string{{"Rate limit", orDash(limits.RateLimit)}, {"Token limit", orDash(limits.MonthlyTokenLimit)}}))
 	})
-	changeable.declare(command.Flags())
-	return command
 }
 
 func (a *app) feedbackCommand() *cobra.Command {

@@ -52,18 +52,15 @@ func (a *app) knowledgeCommand() *cobra.Command {
 }
 
 func (a *app) listKnowledge(ctx context.Context, args []string) error {
-	items, err := a.items(ctx, args[0])
-	if err != nil {
-		return err
-	}
 	headings := []string{"ID", "EXTERNAL ID", "TITLE", "PASSAGES", "STATUS"}
-	return a.show(items, view[knowledgeapi.Item]{headings, func(item knowledgeapi.Item) []string {
+	items := view[knowledgeapi.Item]{headings, func(item knowledgeapi.Item) []string {
 		status := string(item.Status)
 		if item.Error != "" {
 			status += ": " + item.Error
 		}
 		return []string{item.ID, orDash(item.ExternalID), clip(orDash(item.Title), 40), fmt.Sprint(item.Passages), status}
-	}}.table(items...))
+	}}
+	return resource[knowledgeapi.Item]{app: a, view: items}.showAll(ctx, knowledgePath(args[0]), nil)
 }
 
 func (a *app) deleteKnowledge(ctx context.Context, args []string) error {

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"parley/shared/domain"
+
 	"github.com/spf13/cobra"
 )
 
 // readableExtensions chooses among a folder's files. A file that is named outright is always sent.
-const readableExtensions = ".pdf .docx .xlsx .pptx .odt .ods .odp .hwpx .eml .mbox .txt .md .markdown .csv .tsv " +
-	".html .htm .mht .mhtml .png .jpg .jpeg .webp .gif .bmp .tif .tiff"
+const readableExtensions = ".html .htm " + domain.FileExtensions
 
 // addition is what the flags of "knowledge add" say.
 type addition struct {

@@ -66,11 +66,7 @@ func (a *app) createPanelCommand() *cobra.Command {
 		if len(groups) == 0 {
 			return usagef(`give at least one --group, such as --group "Students=ada,grace"`)
 		}
-		made, err := client.Data[panels.Panel](ctx, a.stage, http.MethodPost, a.panels().path, body)
-		if err != nil {
-			return err
-		}
-		return a.show(made, a.panels().table(made))
+		return a.panels().showReply(ctx, http.MethodPost, a.panels().path, body)
 	})
 	command.Example = `  parley panels create Launch --group "Students=ada,grace" --group "Teachers=alan"`
 	command.Flags().StringArrayVar(&groups, "group", nil, "NAME=SPARK,SPARK for a group of the panel's own, or the id of one of yours; may be repeated")

@@ -28,14 +28,24 @@ type field struct {
 
 type fields []field
 
-func (all fields) declare(flags *pflag.FlagSet) {
+// commandWith is a command with a flag for each field. Its action is given the members that were set.
+func (a *app) commandWith(all fields, use, short string, count cobra.PositionalArgs, run func(context.Context, []string, client.Object) error) *cobra.Command {
+	var command *cobra.Command
+	command = a.command(use, short, count, func(ctx context.Context, args []string) error {
+		body, err := all.body(command.Flags())
+		if err != nil {
+			return err
+		}
+		return run(ctx, args, body)
+	})
 	for _, f := range all {
 		if f.isSwitch {
-			flags.Bool(f.flag, false, f.usage)
+			command.Flags().Bool(f.flag, false, f.usage)
 		} else {
-			flags.String(f.flag, "", f.usage)
+			command.Flags().String(f.flag, "", f.usage)
 		}
 	}
+	return command
 }
 
 // body has a member for each flag that was given.
@@ -131,62 +141,57 @@ func (r resource[T]) one(id string) string { return r.path + client.Path("/%s", 
 
 func (r resource[T]) argument() string { return strings.ToUpper(r.noun) }
 
+// showAll prints the list at a path.
+func (r resource[T]) showAll(ctx context.Context, path string, filter url.Values) error {
+	items, err := client.All[T](ctx, r.stage, path, filter)
+	if err != nil {
+		return err
+	}
+	return r.show(items, r.table(items...))
+}
+
+// showReply makes a call, and prints the item that it gives.
+func (r resource[T]) showReply(ctx context.Context, method, path string, body any) error {
+	item, err := client.Data[T](ctx, r.stage, method, path, body)
+	if err != nil {
+		return err
+	}
+	text := r.table(item)
+	if r.secret != nil && method == http.MethodPost {
+		text += "\nThe key, which is shown only this once: " + r.secret(item) + "\n"
+	}
+	return r.show(item, text)
+}
+
 func (r resource[T]) list(short string, query func() url.Values) *cobra.Command {
 	command := r.command("list", short, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		var filter url.Values
 		if query != nil {
 			filter = query()
 		}
-		items, err := client.All[T](ctx, r.stage, r.path, filter)
-		if err != nil {
-			return err
-		}
-		return r.show(items, r.table(items...))
+		return r.showAll(ctx, r.path, filter)
 	})
 	command.Aliases = []string{"ls"}
 	return command
 }
 
 func (r resource[T]) create(short string) *cobra.Command {
-	var command *cobra.Command
-	command = r.command("create NAME", short, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		body, err := r.fields.body(command.Flags())
-		if err != nil {
-			return err
-		}
+	return r.commandWith(r.fields, "create NAME", short, cobra.ExactArgs(1), func(ctx context.Context, args []string, body client.Object) error {
 		body["name"] = args[0]
-		made, err := client.Data[T](ctx, r.stage, http.MethodPost, r.path, body)
-		if err != nil {
-			return err
-		}
-		text := r.table(made)
-		if r.secret != nil {
-			text += "\nThe key, which is shown only this once: " + r.secret(made) + "\n"
-		}
-		return r.show(made, text)
+		return r.showReply(ctx, http.MethodPost, r.path, body)
 	})
-	r.fields.declare(command.Flags())
-	return command
 }
 
 func (r resource[T]) update(method string) *cobra.Command {
 	changeable := append(fields{{flag: "name", member: "name", usage: "a new name"}}, r.fields...)
+	use, short := "update "+r.argument(), `Change the given fields; "" clears one`
 	var command *cobra.Command
-	command = r.command("update "+r.argument(), `Change the given fields; "" clears one`, cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		body, err := changeable.body(command.Flags())
-		if err != nil {
-			return err
-		}
+	command = r.commandWith(changeable, use, short, cobra.ExactArgs(1), func(ctx context.Context, args []string, body client.Object) error {
 		if len(body) == 0 {
 			return usagef("nothing to change\n%s", usageHint(command))
 		}
-		changed, err := client.Data[T](ctx, r.stage, method, r.one(args[0]), body)
-		if err != nil {
-			return err
-		}
-		return r.show(changed, r.table(changed))
+		return r.showReply(ctx, method, r.one(args[0]), body)
 	})
-	changeable.declare(command.Flags())
 	return command
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 
@@ -109,9 +108,8 @@ func mentionsOf(messages []domain.Message, endUserID string) []mention {
 }
 
 func fingerprint(text string) string {
-	hash := sha256.New()
-	_, _ = io.WriteString(hash, text) // a hash never fails
-	return string(hash.Sum(nil))
+	digest := sha256.Sum256([]byte(text))
+	return string(digest[:])
 }
 
 // fillFromCache fills in the earlier files that are cached, and returns the mentions that are left.

@@ -3,6 +3,10 @@ package domain
 // MaxFileBytes is the largest file that is uploaded, fetched or read.
 const MaxFileBytes = 50 << 20
 
+// FileExtensions end the names of the files that are read, web pages aside.
+const FileExtensions = ".pdf .docx .xlsx .pptx .odt .ods .odp .hwpx .eml .mbox .mht .mhtml .txt .md .markdown .csv .tsv " +
+	".png .jpg .jpeg .webp .gif .bmp .tif .tiff"
+
 // FileRef is a file as a caller names it: by exactly one of URL and Path.
 type FileRef struct {
 	URL  string

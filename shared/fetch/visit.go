@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"parley/shared/domain"
 )
 
 // Page is a web page as a browser showed it.
@@ -77,9 +79,5 @@ func isTurnedAway(err error) bool {
 // namesFile reports whether a link ends in the name of a file that is no web page.
 func namesFile(link string) bool {
 	parsed, err := url.Parse(link)
-	files := []string{
-		".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".hwpx", ".eml", ".mht", ".mhtml", ".csv", ".txt", ".md",
-		".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff",
-	}
-	return err == nil && slices.Contains(files, strings.ToLower(path.Ext(parsed.Path)))
+	return err == nil && slices.Contains(strings.Fields(domain.FileExtensions), strings.ToLower(path.Ext(parsed.Path)))
 }

@@ -31,8 +31,8 @@ const (
 	// maxPending is twice as long as the queue goes on trying a job.
 	maxPending = 6 * time.Hour
 
-	// MaxResults is the most passages that one search gives.
-	MaxResults = 100
+	// maxResults is the most passages that one search gives.
+	maxResults = 100
 )
 
 // Service is what a spark's owner does with its knowledge.
@@ -237,8 +237,8 @@ func (s *Service) Search(ctx context.Context, pass *account.Pass, question strin
 		return nil, err
 	case strings.TrimSpace(question) == "":
 		return nil, domain.Invalidf("query is required")
-	case limit < 1 || limit > MaxResults:
-		return nil, domain.Invalidf("limit must be a whole number from 1 to %d", MaxResults)
+	case limit < 1 || limit > maxResults:
+		return nil, domain.Invalidf("limit must be a whole number from 1 to %d", maxResults)
 	case IsEmpty(spark):
 		return nil, nil
 	}

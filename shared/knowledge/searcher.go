@@ -133,9 +133,5 @@ func (s *Searcher) warn(ctx context.Context, what string, err error) {
 }
 
 func refsOf(segments []store.Segment) []search.Ref {
-	refs := make([]search.Ref, len(segments))
-	for index, segment := range segments {
-		refs[index] = segment.Ref
-	}
-	return refs
+	return domain.Map(segments, func(segment store.Segment) search.Ref { return segment.Ref })
 }
