@@ -28,14 +28,6 @@ func (s *Service) Message(ctx context.Context, c domain.Conversation, seq int64)
 	return messages[0], nil
 }
 
-// Trace reads why an answer came out as it did.
-func (s *Service) Trace(ctx context.Context, c domain.Conversation, seq int64) (domain.Trace, error) {
-	if seq < 1 || seq > c.Head {
-		return domain.Trace{}, domain.NotFound("Message")
-	}
-	return s.store.Trace(ctx, c, seq)
-}
-
 // countWithin counts the first entries that fit in a number of bytes, but at least one.
 func countWithin(entries []store.Entry, room int) int {
 	for i, entry := range entries {

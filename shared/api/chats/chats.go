@@ -67,6 +67,7 @@ func Routes(
 		}, h.deleteMessage),
 		api.Handle(api.Route{
 			Method: http.MethodGet, Path: one + "/messages/{messageId}/trace", Name: "getTrace", Summary: "See why an answer came out as it did", Audience: api.AnyKey,
+			Params: []api.Param{{Name: "include", Description: "messages, to add the text of those that the trace names."}},
 		}, h.trace),
 		api.Handle(api.Route{
 			Method: http.MethodPost, Path: one + "/import", Name: "importMessages", Summary: "Append messages without an answer",

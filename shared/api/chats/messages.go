@@ -94,6 +94,15 @@ func (h handlers) wireMessages(ctx context.Context, chatID string, messages []do
 	return wire, nil
 }
 
+// wireRecalled is wireMessages for those that may be from other chats, so each names its own.
+func (h handlers) wireRecalled(ctx context.Context, chatID string, messages []domain.Message) ([]StoredMessage, error) {
+	wire, err := h.wireMessages(ctx, chatID, messages)
+	for i := range wire {
+		wire[i].ChatID = cmp.Or(messages[i].Chat.ID, chatID)
+	}
+	return wire, err
+}
+
 func (h handlers) history(ctx context.Context, call *api.Call, _ api.Nothing) (api.List[StoredMessage], error) {
 	chat, err := call.Conversation(domain.KindChat)
 	if err != nil {

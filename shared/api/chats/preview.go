@@ -1,7 +1,6 @@
 package chats
 
 import (
-	"cmp"
 	"context"
 
 	"parley/shared/api"
@@ -53,10 +52,7 @@ func (h handlers) previewDraft(ctx context.Context, call *api.Call, draft Draft)
 	if mayReadKnowledge(call) {
 		shown.Knowledge = api.Each(preview.Passages, api.CitationOf)
 	}
-	if shown.Recalled, err = h.wireMessages(ctx, chat.ID, preview.Recalled); err == nil {
-		for i, message := range preview.Recalled {
-			shown.Recalled[i].ChatID = cmp.Or(message.Chat.ID, chat.ID)
-		}
+	if shown.Recalled, err = h.wireRecalled(ctx, chat.ID, preview.Recalled); err == nil {
 		shown.Recent, err = h.wireMessages(ctx, chat.ID, preview.Recent)
 	}
 	return api.Data[Context]{Data: shown}, err

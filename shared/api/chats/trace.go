@@ -13,12 +13,13 @@ import (
 
 // Trace says why an answer came out as it did.
 type Trace struct {
-	PersonaDigest string         `json:"personaDigest" doc:"Changes whenever the spark's name, discipline, description or prompt does."`
-	Summary       *string        `json:"summary" doc:"The id of the last message that the model's summary covered."`
-	Recalled      []string       `json:"recalled" doc:"The ids of the older messages that the model was given."`
-	Memories      []string       `json:"memories" doc:"The ids of the memories that the model was given."`
-	Knowledge     []api.Citation `json:"knowledge" doc:"All the passages that the model was given. Empty unless you own the spark and your key has the full scope."`
-	Steps         []TraceStep    `json:"steps"`
+	PersonaDigest string          `json:"personaDigest" doc:"Changes whenever the spark's name, discipline, description or prompt does."`
+	Summary       *string         `json:"summary" doc:"The id of the last message that the model's summary covered."`
+	Recalled      []string        `json:"recalled" doc:"The ids of the older messages that the model was given."`
+	Memories      []string        `json:"memories" doc:"The ids of the memories that the model was given."`
+	Knowledge     []api.Citation  `json:"knowledge" doc:"All the passages that the model was given. Empty unless you own the spark and your key has the full scope."`
+	Steps         []TraceStep     `json:"steps"`
+	Messages      []StoredMessage `json:"messages,omitzero" doc:"With include=messages: the first 4,000 bytes of each message that recalled and summary name, unless it is now deleted or forgotten."`
 }
 
 // TraceStep is an attempt of a model, or a tool that the server ran.
@@ -45,8 +46,20 @@ func (h handlers) trace(ctx context.Context, call *api.Call, _ api.Nothing) (api
 	if err != nil {
 		return api.Data[Trace]{}, err
 	}
+	include := call.Query("include")
+	if include != "" && include != "messages" {
+		return api.Data[Trace]{}, domain.Invalidf(`include must be "messages"`)
+	}
 	trace, err := h.conversations.Trace(ctx, chat.Conversation, answer.SeqOf(chat.ID, call.Request.PathValue("messageId")))
-	return api.Data[Trace]{Data: wireTrace(chat.ID, trace, mayReadKnowledge(call))}, err
+	reply := api.Data[Trace]{Data: wireTrace(chat.ID, trace, mayReadKnowledge(call))}
+	if err != nil || include == "" {
+		return reply, err
+	}
+	messages, err := h.conversations.TracedMessages(ctx, chat.Conversation, trace)
+	if err == nil {
+		reply.Data.Messages, err = h.wireRecalled(ctx, chat.ID, messages)
+	}
+	return reply, err
 }
 
 func wireTrace(chatID string, trace domain.Trace, withKnowledge bool) Trace {
