@@ -83,9 +83,9 @@ func generateOnce(ctx context.Context, provider Provider, request Request) (Resp
 	if request.OnText != nil {
 		request.OnText = text.write
 	}
-	request.Tools = fold(request.Tools, request.Choice.Name)
+	request.Tools = withinToolLimit(request.Tools, request.Choice.Name)
 	response, err := provider.Generate(ctx, request)
-	unfold(response.Message)
+	unwrapOverflowCalls(response.Message)
 	made := result{reported: response.Usage, input: request.Tokens}
 	if request.OnText == nil {
 		text.write(response.Message.Text())

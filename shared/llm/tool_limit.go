@@ -15,13 +15,13 @@ const (
 	// maxTools is the most that every provider takes. A caller may send as
 	// many, and the internal ones come on top.
 	maxTools = 128
-	// foldedName is the tool through which a model reaches those beyond the limit.
-	foldedName = "parley_call_another_tool"
+	// overflowTool is the tool through which a model reaches those beyond the limit.
+	overflowTool = "parley_call_another_tool"
 )
 
-// fold returns at most maxTools tools, of which the last stands for any that
+// withinToolLimit returns at most maxTools tools, of which the last stands for any that
 // did not fit. The tool named keep is not among those.
-func fold(tools []domain.Tool, keep string) []domain.Tool {
+func withinToolLimit(tools []domain.Tool, keep string) []domain.Tool {
 	if len(tools) <= maxTools {
 		return tools
 	}
@@ -37,16 +37,16 @@ func fold(tools []domain.Tool, keep string) []domain.Tool {
 	}
 	name, _ := json.Marshal(map[string]any{"type": "string", "description": guide.String(), "enum": names}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return append(tools[:maxTools-1], domain.Tool{
-		Name:        foldedName,
+		Name:        overflowTool,
 		Description: "Calls one of the further tools that are described under its name parameter.",
 		Parameters:  fmt.Appendf(nil, `{"type":"object","properties":{"name":%s,"arguments":{"type":"object"}},"required":["name","arguments"]}`, name),
 	})
 }
 
-// unfold turns each call of the folded tool into the call that it stands for.
-func unfold(reply domain.Message) {
+// unwrapOverflowCalls turns each call of overflowTool into the call that it stands for.
+func unwrapOverflowCalls(reply domain.Message) {
 	for i, part := range reply.Parts {
-		if part.Call == nil || part.Call.Name != foldedName {
+		if part.Call == nil || part.Call.Name != overflowTool {
 			continue
 		}
 		inner := struct {
