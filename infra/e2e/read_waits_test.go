@@ -68,3 +68,20 @@ func TestASearchOfThreadsStopsAtItsLimit(t *testing.T) {
 	trips.atMost(t, 4, func() { assert.Equal(t, threads[:3], search("otter", 3)) })
 	trips.atMost(t, 5, func() { assert.Len(t, search("number0", 100), 15) })
 }
+
+func TestAnExportReadsManyChatsAndUploadsAtOnce(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "chats")
+	spark := s.admin.newSpark(nil)
+	const count = 20
+	for range count {
+		s.admin.say(s.admin.newChat(spark, object{"endUserId": "kim"}), "Hello")
+		s.admin.uploadFile([]byte("A note."), object{"name": "note.txt", "endUserId": "kim"})
+	}
+	s.settle()
+	trips.atMost(t, count, func() {
+		exported := s.admin.get("/api/v1/end-users/kim/export").expect(http.StatusOK)
+		assert.Equal(t, slices.Repeat([]string{"[2,1]"}, count), fieldOfEach(exported.field("data.chats").Array(), "[messages.#,traces.#]"))
+		assert.Len(t, exported.field("data.uploads.#.url").Array(), count)
+	})
+}

@@ -2,15 +2,12 @@ package chats
 
 import (
 	"context"
-	"iter"
 	"math"
 	"net/http"
-	"reflect"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/shared/api"
 	"parley/shared/api/accounts"
@@ -104,43 +101,6 @@ type ExportedUpload struct {
 	URL string `json:"url,omitzero"`
 }
 
-// lazy is a list that is read while it is written, so that it may have any size.
-// Its function gives each item to emit.
-type lazy[T any] func(emit func(T) error) error
-
-// Forms implements api.Union.
-func (lazy[T]) Forms() []reflect.Type { return []reflect.Type{reflect.TypeFor[[]T]()} }
-
-// MarshalJSONTo implements json.MarshalerTo.
-func (l lazy[T]) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	if err := encoder.WriteToken(jsontext.BeginArray); err != nil {
-		return err
-	}
-	if err := l(func(item T) error { return json.MarshalEncode(encoder, item) }); err != nil {
-		return err
-	}
-	return encoder.WriteToken(jsontext.EndArray)
-}
-
-// lazily converts the items of a sequence. Those for which convert gives nil are left out.
-func lazily[From, To any](items iter.Seq2[From, error], convert func(From) (*To, error)) lazy[To] {
-	return func(emit func(To) error) error {
-		for item, err := range items {
-			var converted *To
-			if err == nil {
-				converted, err = convert(item)
-			}
-			if err == nil && converted != nil {
-				err = emit(*converted)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 func (h handlers) export(ctx context.Context, call *api.Call, _ api.Nothing) (api.Data[Export], error) {
 	endUserID, err := call.PathEndUser()
 	if err != nil {
@@ -154,6 +114,8 @@ func (h handlers) export(ctx context.Context, call *api.Call, _ api.Nothing) (ap
 	if err != nil {
 		return api.Data[Export]{}, err
 	}
+	ctx, stopReading := context.WithCancel(ctx)
+	defer stopReading()
 	chats := h.conversations.ChatsOf(ctx, call.Caller, endUserID)
 	uploadIDs := h.conversations.UploadIDs(ctx, call.Caller, endUserID)
 	reply := api.Data[Export]{Data: Export{
@@ -161,12 +123,13 @@ func (h handlers) export(ctx context.Context, call *api.Call, _ api.Nothing) (ap
 		Memories:  api.Each(memories, wireMemory),
 		Limits:    wireLimits(call.Caller.EndUser.Limits),
 		Usage:     api.Each(usage, accounts.WireUsage),
-		Chats:     lazily(chats, func(chat conversation.Chat) (*ExportedChat, error) { return h.exportChat(ctx, call.Caller, chat), nil }),
-		Uploads:   lazily(uploadIDs, func(id string) (*ExportedUpload, error) { return h.exportUpload(ctx, call.Caller, id) }),
+		Chats:     inBatches(chats, func(chat conversation.Chat) (*ExportedChat, error) { return h.exportChat(ctx, call.Caller, chat), nil }),
+		Uploads:   inBatches(uploadIDs, func(id string) (*ExportedUpload, error) { return h.exportUpload(ctx, call.Caller, id) }),
 	}}
 	return reply, json.MarshalEncode(call.StreamJSON(), reply)
 }
 
+// exportChat starts to read a chat, so that those of a batch are read together.
 func (h handlers) exportChat(ctx context.Context, caller domain.Caller, chat conversation.Chat) *ExportedChat {
 	messages := h.conversations.AllMessages(ctx, chat.Conversation)
 	summaries := h.conversations.Summaries(ctx, chat.Conversation, math.MaxInt64, 0)
@@ -182,13 +145,13 @@ func (h handlers) exportChat(ctx context.Context, caller domain.Caller, chat con
 			wire, err := h.wireMessage(ctx, chat.ID, message)
 			wire.Feedback = ratings[message.Seq]
 			return &wire, err
-		}),
+		}).started(ctx),
 		Summaries: lazily(summaries, func(checkpoint domain.Checkpoint) (*ExportedSummary, error) {
 			return &ExportedSummary{answer.MessageID(chat.ID, checkpoint.Through), checkpoint.Summary, api.Time(checkpoint.CreatedAt)}, nil
-		}),
+		}).started(ctx),
 		Traces: lazily(h.conversations.AllTraces(ctx, chat.Conversation), func(trace domain.Trace) (*ExportedTrace, error) {
 			return &ExportedTrace{answer.MessageID(chat.ID, trace.Seq), wireTrace(chat.ID, trace, withKnowledge)}, nil
-		}),
+		}).started(ctx),
 	}
 }
 
