@@ -21,6 +21,8 @@ type activityList struct {
 	byDay   []span
 	matches func(table.Item) bool
 	format1 []span
+	// read has the conversations that were read to put their day in order.
+	read map[string]domain.Conversation
 }
 
 // Chats lists an account's chats by last activity.
@@ -71,6 +73,7 @@ func (s *Store) pageByActivity(ctx context.Context, list activityList, request d
 	if err := checkPosition(request.After); err != nil {
 		return page, err
 	}
+	list.read = map[string]domain.Conversation{}
 	count := request.Limit + 1 // one more tells whether the list goes on
 	// Format 1's rows are read first, so that a conversation that leaves them meanwhile is still met.
 	rows, err := s.latest(ctx, shardedList{spans: list.format1, before: request.After}, count)
@@ -88,8 +91,34 @@ func (s *Store) pageByActivity(ctx context.Context, list activityList, request d
 	}
 	positions := pageOfListed(eachOnce(append(rows, sharded...)), request.Limit)
 	page.Next = positions.Next
-	page.Items, err = s.Conversations(ctx, list.accountID, convert(positions.Items, listed.id))
+	page.Items, err = s.conversationsAt(ctx, list, positions.Items)
 	return page, err
+}
+
+// conversationsAt gives those of a list's rows that still exist, and reads none twice.
+func (s *Store) conversationsAt(ctx context.Context, list activityList, rows []listed) ([]domain.Conversation, error) {
+	var unread []string
+	for _, row := range rows {
+		if _, isRead := list.read[row.id()]; !isRead {
+			unread = append(unread, row.id())
+		}
+	}
+	if len(unread) > 0 {
+		more, err := s.Conversations(ctx, list.accountID, unread)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range more {
+			list.read[c.ID] = c
+		}
+	}
+	var found []domain.Conversation
+	for _, row := range rows {
+		if c, exists := list.read[row.id()]; exists {
+			found = append(found, c)
+		}
+	}
+	return found, nil
 }
 
 func (list activityList) exact() []span { return activityShards(list.accountID, kindList(list.kind)) }
@@ -122,7 +151,7 @@ func (s *Store) latestByDay(ctx context.Context, list activityList, cursor strin
 		var more []listed
 		if len(whole) > 0 {
 			days.before = whole[len(whole)-1].time()
-			more, err = s.exactPositions(ctx, list.accountID, whole, cursor)
+			more, err = s.exactPositions(ctx, list, whole, cursor)
 		} else {
 			days.before = rows[0].time()
 			busyDay := shardedList{spans: list.exact(), from: days.before, before: dayEnd(days.before, cursor), matches: list.matches}
@@ -164,8 +193,8 @@ func wholeDays(rows []listed, enough int) []listed {
 }
 
 // exactPositions reads the places of conversations, and keeps those below cursor.
-func (s *Store) exactPositions(ctx context.Context, accountID string, rows []listed, cursor string) ([]listed, error) {
-	conversations, err := s.Conversations(ctx, accountID, convert(rows, listed.id))
+func (s *Store) exactPositions(ctx context.Context, list activityList, rows []listed, cursor string) ([]listed, error) {
+	conversations, err := s.conversationsAt(ctx, list, rows)
 	var found []listed
 	for _, c := range conversations {
 		if position := activityPosition(c); cursor == "" || position < cursor {
