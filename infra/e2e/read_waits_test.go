@@ -85,3 +85,19 @@ func TestAnExportReadsManyChatsAndUploadsAtOnce(t *testing.T) {
 		assert.Len(t, exported.field("data.uploads.#.url").Array(), count)
 	})
 }
+
+func TestAnEndUsersChatsAreReadOnceForTheirList(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "chats")
+	s.admin.newChat(s.admin.newSpark(nil), object{"endUserId": "kim"})
+	// Admission, the list in either format, the chats, their end user, and their sparks.
+	trips.atMost(t, 6, func() { assert.Len(t, s.admin.list("/api/v1/chats?endUserId=kim"), 1) })
+}
+
+func TestAFullPageOfItemsIsOneRead(t *testing.T) {
+	t.Parallel()
+	s, trips := newStageCounting(t, "chats")
+	path := "/api/v1/openai/conversations/" + s.admin.newConversation(object{"items": importedMessages(0, 150)}) + "/items?limit=100"
+	// Admission, the saved forks, and the page.
+	trips.atMost(t, 3, func() { assert.Len(t, s.admin.get(path).expect(http.StatusOK).field("data").Array(), 100) })
+}

@@ -50,6 +50,8 @@ func (s *Service) Backwards(ctx context.Context, c domain.Conversation, from int
 type Range struct {
 	First, Last int64
 	Descending  bool
+	// PageSize is how many are read in one round trip: about as many as the reader will take.
+	PageSize int
 }
 
 // Branch yields the part within a range of the branch that ends at tip.
@@ -61,7 +63,7 @@ func (s *Service) Branch(ctx context.Context, c domain.Conversation, tip int64, 
 	var runs []store.Range
 	for _, fork := range slices.Backward(append([]store.Fork{{Seq: 1}}, tree.forks...)) {
 		if fork.Seq <= tip {
-			runs = append(runs, store.Range{First: max(fork.Seq, part.First), Last: min(tip, part.Last), Descending: part.Descending, PageSize: browsePage})
+			runs = append(runs, store.Range{First: max(fork.Seq, part.First), Last: min(tip, part.Last), Descending: part.Descending, PageSize: part.PageSize})
 			tip = fork.Parent
 		}
 	}

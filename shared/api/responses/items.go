@@ -75,6 +75,8 @@ func (h handlers) listBranch(ctx context.Context, call *api.Call, chat domain.Co
 	case order != "asc":
 		return ItemList{}, domain.Invalidf(`order must be "asc" or "desc"`)
 	}
+	// One more tells whether the list goes on, and another may be the one that after names.
+	part.PageSize = int(limit) + 2
 	var page []ResponseItem
 	size, tokens := int(limit), 0
 	for message, err := range h.conversations.Branch(ctx, chat, tip, part) {
