@@ -147,6 +147,7 @@ declare namespace Wire {
   interface Trace {
     summary: string | null;
     recalled: string[];
+    messages?: Message[];
     memories: string[];
     knowledge: Citation[];
     steps: Step[];

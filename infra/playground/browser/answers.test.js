@@ -158,3 +158,22 @@ pageTest("an end user's memories are given to the model, edited and forgotten", 
   await page.keyboard.press("Enter");
   await panel.getByText("Takes tea.").waitFor();
 });
+
+pageTest("the trace shows a message that was recalled from another chat, until that is deleted", async (page) => {
+  const fields = { sparkId: (await newSpark({ memory: "endUser" })).id, endUserId: "park" };
+  await model.script({ text: "Noted." }, { text: "Miso." });
+  const earlier = `/api/v1/chats/${(await api("POST", "/api/v1/chats", fields)).data.id}`;
+  await api("POST", `${earlier}/messages`, { content: "My cat is called Miso.", stream: true });
+  const chat = await openChat(page, [], fields);
+  for (let tries = 0; tries < 200 && (await api("GET", `${chat}/context?q=cat+called`)).data.recalled.length === 0; tries++) await page.waitForTimeout(100);
+  await send(page, "What is my cat called?");
+  await click(page, "Why this answer");
+  const trace = page.getByRole("dialog");
+  await trace.getByRole("button", { name: /another chat.*My cat is called Miso/ }).waitFor();
+  await page.keyboard.press("Escape");
+
+  await api("DELETE", earlier);
+  await click(page, "Why this answer");
+  await trace.getByText("since deleted or forgotten").waitFor();
+  assert.equal(await trace.getByText("My cat is called Miso.").count(), 0);
+});

@@ -60,32 +60,20 @@ export class Branch {
   }
 
   /**
-   * Reads some messages of a branch anew, with fresh links to their files.
-   * @param {string} through
-   * @param {string[]} ids of this chat
-   */
-  async lookUp(through, ids) {
-    const [oldest] = ids.toSorted();
-    /** @type {Wire.Message[]} */
-    const found = [];
-    for (let cursor = null, isDone = ids.length === 0; !isDone; ) {
-      /** @type {Wire.Page<Wire.Message>} */
-      const page = await this.#read({ through, cursor, limit: 100 });
-      found.push(...page.data.filter(({ id }) => ids.includes(id)));
-      cursor = page.nextCursor;
-      isDone = !cursor || page.data.some(({ id }) => id <= oldest);
-    }
-    return found.reverse();
-  }
-
-  /**
    * A message's files. Their links last an hour, and the page may have been open for longer.
    * @param {Wire.Message} message
    */
   async freshFiles({ id, metadata }) {
     if (!metadata?.attachedFiles) return [];
-    const [fresh] = await this.lookUp(id, [id]);
-    return fresh?.metadata?.attachedFiles ?? [];
+    let cursor = null;
+    do {
+      /** @type {Wire.Page<Wire.Message>} */
+      const page = await this.#read({ through: id, cursor, limit: 100 });
+      const fresh = page.data.find((message) => message.id === id);
+      if (fresh) return fresh.metadata?.attachedFiles ?? [];
+      cursor = page.nextCursor;
+    } while (cursor);
+    return [];
   }
 
   /**

@@ -18,11 +18,11 @@ function textCard(heading, text) {
 /**
  * @param {Wire.Message} message
  * @param {string} sparkName
- * @param {boolean} [isElsewhere]
+ * @param {string} shownChatId
  */
-export function messageCard({ role, author, createdAt, content, deleted }, sparkName, isElsewhere) {
+export function messageCard({ role, author, createdAt, content, deleted, chatId }, sparkName, shownChatId) {
   const speaker = author ?? { user: "You", assistant: sparkName, tool: "Tool" }[role];
-  return textCard(dotted(speaker, when(createdAt), isElsewhere && "another chat"), deleted ? "This message was deleted." : content);
+  return textCard(dotted(speaker, when(createdAt), chatId && chatId !== shownChatId && "another chat"), deleted ? "This message was deleted." : content);
 }
 
 /** @param {Wire.Memory} memory */

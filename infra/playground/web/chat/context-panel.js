@@ -110,7 +110,7 @@ function tokens({ estimatedTokens }, last) {
  * @param {Wire.Chat} chat
  */
 function sections({ summary, memories, recalled, recent, knowledge }, spark, chat) {
-  const card = (/** @type {Wire.Message} */ message) => messageCard(message, spark.name, (message.chatId ?? chat.id) !== chat.id);
+  const card = (/** @type {Wire.Message} */ message) => messageCard(message, spark.name, chat.id);
   const noKnowledge = spark.systemPrompt === undefined ? OWNER_ONLY : "No passage bears on this message.";
   return [
     section("Knowledge", knowledge.map(citationCard), noKnowledge),

@@ -5,37 +5,29 @@ import { citationCard } from "../ui/citations.js";
 import { openDialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { hint } from "../ui/feedback.js";
-import { count, dotted, figure } from "../ui/format.js";
+import { dotted, figure } from "../ui/format.js";
 import { badge, rowText } from "../ui/rows.js";
 import { memoryCard, messageCard, tokenFigures } from "./cards.js";
 import { readMemories } from "./memories.js";
 import { toolDetails } from "./messages.js";
 
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Branch } from "./branch.js" */
-
-/** The length of the part of a message's id that counts within its chat. */
-const SEQUENCE_DIGITS = 12;
 
 /**
  * @param {Wire.Chat} chat
  * @param {Wire.Message} answer
- * @param {Branch} branch
  * @param {string} sparkName
  */
-export async function openTrace(chat, answer, branch, sparkName) {
+export async function openTrace(chat, answer, sparkName) {
   /** @type {Wire.Trace} */
-  const trace = await read(path`/api/v1/chats/${chat.id}/messages/${answer.id}/trace`).catch((error) => {
+  const trace = await read(path`/api/v1/chats/${chat.id}/messages/${answer.id}/trace?include=messages`).catch((error) => {
     throw error instanceof ApiError && error.status === 404 ? new Error("No trace is kept for this answer.") : error;
   });
-  const own = trace.recalled.filter((id) => id.startsWith(answer.id.slice(0, -SEQUENCE_DIGITS)));
-  const [messages, memories] = await Promise.all([
-    branch.lookUp(answer.id, trace.summary ? [...own, trace.summary] : own),
-    trace.memories.length > 0 ? readMemories(chat) : [],
-  ]);
-  const cards = (/** @type {(string | null)[]} */ ids) => messages.filter(({ id }) => ids.includes(id)).map((message) => messageCard(message, sparkName));
-  const kept = memories.filter(({ id }) => trace.memories.includes(id));
-  const [elsewhere, gone] = [trace.recalled.length - own.length, trace.memories.length - kept.length];
+  const { messages = [] } = trace;
+  const cards = (/** @type {(string | null)[]} */ ids) =>
+    messages.filter(({ id }) => ids.includes(id)).map((message) => messageCard(message, sparkName, chat.id));
+  const recalled = cards(trace.recalled);
+  const memories = trace.memories.length > 0 ? (await readMemories(chat)).filter(({ id }) => trace.memories.includes(id)) : [];
   const { usage } = answer;
 
   openDialog("Why this answer", el("div", { class: "trace" },
@@ -44,8 +36,8 @@ export async function openTrace(chat, answer, branch, sparkName) {
     ]),
     section("Steps", [el("ol", { class: "rows" }, trace.steps.map(stepRow))]),
     section("Knowledge given", trace.knowledge.map(citationCard)),
-    section("Memories", [...kept.map(memoryCard), gone > 0 && hint(`${gone} since replaced or forgotten.`)]),
-    section("Recalled messages", [...cards(own), elsewhere > 0 && hint(`${count(elsewhere, "message")} from this end user's other chats.`)]),
+    section("Memories", [...memories.map(memoryCard), missing(trace.memories.length - memories.length, "replaced or forgotten")]),
+    section("Recalled messages", [...recalled, missing(trace.recalled.length - recalled.length, "deleted or forgotten")]),
     section("Summarized up to", cards([trace.summary]))));
 }
 
@@ -55,6 +47,14 @@ export async function openTrace(chat, answer, branch, sparkName) {
  */
 function section(title, content) {
   return content.some(Boolean) && el("section", {}, el("h3", {}, title), content);
+}
+
+/**
+ * @param {number} number
+ * @param {string} fate
+ */
+function missing(number, fate) {
+  return number > 0 && hint(`${number} since ${fate}.`);
 }
 
 /** @param {Wire.Step} step */

@@ -254,7 +254,7 @@ export class Transcript {
         return storedAnswer(message, sparkName, [
           iconButton("redo", "Regenerate", () => this.#regenerate(message), { class: "icon-button branching" }),
           ...ratingButtons(chat.id, message),
-          message.model && iconButton("why", "Why this answer", () => openTrace(chat, message, branch, sparkName)),
+          message.model && iconButton("why", "Why this answer", () => openTrace(chat, message, sparkName)),
           branches,
         ]);
       case "tool":
