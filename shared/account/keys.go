@@ -71,16 +71,11 @@ func (s *Service) Bootstrap(ctx context.Context, secret string) (domain.APIKey, 
 
 func (s *Service) oldestAdmin(ctx context.Context) (string, error) {
 	var adminID string
-	for request := (domain.PageRequest{Limit: 1000}); ; {
-		page, err := s.store.Accounts(ctx, request)
-		for _, account := range page.Items {
-			if account.IsAdmin {
-				adminID = account.ID
-			}
+	err := s.store.EachAccount(ctx, func(account domain.Account) error {
+		if account.IsAdmin {
+			adminID = account.ID
 		}
-		if page.Next == "" || err != nil {
-			return adminID, err
-		}
-		request.After = page.Next
-	}
+		return nil
+	})
+	return adminID, err
 }

@@ -24,19 +24,14 @@ const expiryGrace = 15 * time.Minute
 
 // expire deletes the chats whose own lifetime has ended, and queues a job for each account with a retention.
 func (s *Service) expire(ctx context.Context) error {
-	for request := (domain.PageRequest{Limit: 100}); ; {
-		page, err := s.store.Accounts(ctx, request)
-		for _, account := range page.Items {
-			if err == nil && account.RetentionDays > 0 {
-				err = s.queue(ctx, queue.Job{Kind: kindRetention, AccountID: account.ID}, 0)
-			}
+	err := s.store.EachAccount(ctx, func(account domain.Account) error {
+		if account.RetentionDays == 0 {
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-		if request.After = page.Next; page.Next == "" {
-			break
-		}
+		return s.queue(ctx, queue.Job{Kind: kindRetention, AccountID: account.ID}, 0)
+	})
+	if err != nil {
+		return err
 	}
 	by := s.store.Now().Add(-expiryGrace)
 	return s.store.EachExpiring(ctx, by, func(accountID, id string) error { return s.deleteIfExpired(ctx, accountID, id, by) })

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"parley/shared/domain"
@@ -72,6 +71,21 @@ func (s *Store) Accounts(ctx context.Context, request domain.PageRequest) (domai
 	return pageOfRows(ctx, s, accountDirectory(), request, accountKey, accountRow.account)
 }
 
+// EachAccount visits every account of the stage, newest first.
+func (s *Store) EachAccount(ctx context.Context, visit func(domain.Account) error) error {
+	for request := (domain.PageRequest{Limit: 100}); ; {
+		page, err := s.Accounts(ctx, request)
+		for _, account := range page.Items {
+			if err == nil {
+				err = visit(account)
+			}
+		}
+		if request.After = page.Next; page.Next == "" || err != nil {
+			return err
+		}
+	}
+}
+
 // UpdateAccount applies change to the account as it is now.
 func (s *Store) UpdateAccount(ctx context.Context, id string, change func(*domain.Account) error) (domain.Account, error) {
 	row, err := updateByUUID(ctx, s, id, accountKey, "Account", func(row *accountRow) error {
@@ -112,11 +126,7 @@ func putKey(key domain.APIKey) []table.Op {
 
 // CreateKey stores another key of an account.
 func (s *Store) CreateKey(ctx context.Context, key domain.APIKey) error {
-	err := s.write(ctx, append(putKey(key), table.Check(accountKey(key.AccountID)).IfExists())...)
-	if errors.Is(err, table.ErrCondition) {
-		return domain.NotFound("Account")
-	}
-	return err
+	return s.writeOrNotFound(ctx, "Account", append(putKey(key), table.Check(accountKey(key.AccountID)).IfExists())...)
 }
 
 // KeyByHash reads a key, or nil.
@@ -164,9 +174,5 @@ func (s *Store) Signer(ctx context.Context, accountID, keyID string) (Signer, er
 
 // SavePublicKey stores a key again, now with its PublicKey, unless it has been revoked.
 func (s *Store) SavePublicKey(ctx context.Context, key domain.APIKey) error {
-	err := s.write(ctx, convert(putKey(key), table.Op.IfExists)...)
-	if errors.Is(err, table.ErrCondition) {
-		return domain.NotFound("API key")
-	}
-	return err
+	return s.writeOrNotFound(ctx, "API key", convert(putKey(key), table.Op.IfExists)...)
 }

@@ -66,12 +66,8 @@ func (s *Store) takeAlias(ctx context.Context, chat Conversation) ([]table.Op, *
 	if chat.alias == "" {
 		return nil, nil, nil
 	}
-	pointer, err := s.getItem(ctx, chat.aliasKey())
-	if err != nil {
-		return nil, nil, err
-	}
-	ops := []table.Op{table.Put(newItem(chat.aliasKey(), aliasRow{chat.ID})).IfRev(revOf(pointer))}
-	row, err := decode[aliasRow](pointer)
+	row, rev, err := getRowAndRev[aliasRow](ctx, s, chat.aliasKey())
+	ops := []table.Op{table.Put(newItem(chat.aliasKey(), aliasRow{chat.ID})).IfRev(rev)}
 	if row == nil || err != nil {
 		return ops, nil, err
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -76,29 +77,22 @@ type askRecordRow struct {
 	Ask         askRow `json:"ask"`
 }
 
-func putAskRecord(panel domain.Conversation, record IdempotencyRecord, ask askRow, now time.Time) table.Op {
-	item := newItem(idempotencyRecordsOf(panel.AccountID, panel.ID).key(digest(record.Key)), askRecordRow{record.Fingerprint, ask})
-	item.Expires = now.Add(idempotencyLifetime)
-	return table.Put(item)
+func (s *Store) putAskRecord(panel domain.Conversation, record IdempotencyRecord, ask askRow) table.Op {
+	return s.putExpiring(idempotencyRecordKey(panel, record.Key), askRecordRow{record.Fingerprint, ask}, idempotencyLifetime)
 }
 
 // AskByKey reads the ask that an Idempotency-Key began, with its request's
 // fingerprint. The ask is nil when the key is new or forgotten.
 func (s *Store) AskByKey(ctx context.Context, panel domain.Conversation, key string) (*domain.Ask, string, error) {
-	item, err := s.getItem(ctx, idempotencyRecordsOf(panel.AccountID, panel.ID).key(digest(key)))
-	if item == nil || !item.Expires.After(s.Now()) {
+	record, err := getUnexpired[askRecordRow](ctx, s, idempotencyRecordKey(panel, key))
+	if record == nil || err != nil {
 		return nil, "", err
 	}
-	record, err := decodeBytes[askRecordRow](item.Data)
 	row := &record.Ask
-	if err == nil && row.Number != 0 {
-		row, err = getRow[askRow](ctx, s, asksOf(panel).key(ordinal(row.Number)))
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	if row == nil {
-		return nil, "", domain.NotFound(string(panel.Kind))
+	if row.Number != 0 {
+		if row, err = getRow[askRow](ctx, s, asksOf(panel).key(ordinal(row.Number))); row == nil {
+			return nil, "", cmp.Or[error](err, domain.NotFound(string(panel.Kind)))
+		}
 	}
 	ask, err := s.loadAsk(ctx, *row)
 	return &ask, record.Fingerprint, err
@@ -106,7 +100,7 @@ func (s *Store) AskByKey(ctx context.Context, panel domain.Conversation, key str
 
 // BeginAsk remembers under a key an ask that has no answers yet, so that a retry asks the same of the same sparks.
 func (l *Lease) BeginAsk(ctx context.Context, panel domain.Conversation, ask domain.Ask, record IdempotencyRecord) error {
-	return l.renewWith(ctx, "", []table.Op{putAskRecord(panel, record, newAskRow(ask), l.store.Now())})
+	return l.renewWith(ctx, "", []table.Op{l.store.putAskRecord(panel, record, newAskRow(ask))})
 }
 
 // CommitAsk stores an ask at its number, which may be that of an earlier try, and
@@ -123,7 +117,7 @@ func (l *Lease) CommitAsk(ctx context.Context, panel domain.Conversation, ask do
 	}
 	ops := []table.Op{table.Put(item)}
 	if record.Key != "" {
-		ops = append(ops, putAskRecord(panel, record, askRow{ID: ask.ID, Number: ask.Number}, s.Now()))
+		ops = append(ops, s.putAskRecord(panel, record, askRow{ID: ask.ID, Number: ask.Number}))
 	}
 	return l.change(ctx, func(next *Conversation) []table.Op {
 		next.Head, next.lease = max(next.Head, ask.Number), leaseRow{}
@@ -137,15 +131,5 @@ func (s *Store) Asks(ctx context.Context, panel domain.Conversation, first int64
 	asks := asksOf(panel)
 	query := asks.query()
 	query.From = asks.prefix + ordinal(max(first, 1))
-	return func(yield func(domain.Ask, error) bool) {
-		for row, err := range eachRow[askRow](ctx, s, query) {
-			var ask domain.Ask
-			if err == nil {
-				ask, err = s.loadAsk(ctx, row)
-			}
-			if !yield(ask, err) || err != nil {
-				return
-			}
-		}
-	}
+	return mapEach(eachRow[askRow](ctx, s, query), func(row askRow) (domain.Ask, error) { return s.loadAsk(ctx, row) })
 }

@@ -105,9 +105,7 @@ func partSummariesOf(c domain.Conversation) span {
 // SavePartSummary keeps the summary of one part of a message that is too large
 // for one call, so that it is not paid for again when another part fails.
 func (s *Store) SavePartSummary(ctx context.Context, c domain.Conversation, part, summary string) error {
-	item := newItem(partSummariesOf(c).key(digest(part)), summary)
-	item.Expires = s.Now().Add(partSummaryLifetime)
-	return s.writeWithin(ctx, c, table.Put(item))
+	return s.writeWithin(ctx, c, s.putExpiring(partSummariesOf(c).key(digest(part)), summary, partSummaryLifetime))
 }
 
 // PartSummaries reads what SavePartSummary kept for each part: nil where there is nothing.

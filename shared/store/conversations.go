@@ -162,6 +162,9 @@ func (s *Store) touch(c *Conversation) {
 	}
 }
 
+// errUnchanged, from a change, has changeConversation write nothing and succeed.
+var errUnchanged = errors.New("store: nothing to change")
+
 // changeConversation writes a changed root row, with the operations that change
 // returns, on condition that the row is as it was read. If it is not, it reads
 // the row again and asks change again.
@@ -195,6 +198,9 @@ func (s *Store) changeConversation(
 		current = *fresh
 		return table.ErrCondition
 	})
+	if errors.Is(err, errUnchanged) {
+		return current, nil
+	}
 	return next, err
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -39,7 +40,7 @@ type Holding struct {
 type EndUserRef string
 
 // RefOfEndUser is the reference of an end user's id.
-func RefOfEndUser(endUserID string) EndUserRef { return EndUserRef(endUserDigest(endUserID)) }
+func RefOfEndUser(endUserID string) EndUserRef { return EndUserRef(KeyDigest(endUserID)) }
 
 // hold returns the generation that a new thing records, and the operations that
 // go in the write that makes it. They fail if an erasure has begun since, whose
@@ -48,30 +49,26 @@ func (s *Store) hold(ctx context.Context, accountID, endUserID string, holding H
 	endUser := RefOfEndUser(endUserID)
 	var ops []table.Op
 	if endUserID != "" {
-		key := endUserKey(accountID, endUser)
-		item, err := s.getItem(ctx, key)
+		generation, unchanged, err := s.readGeneration(ctx, accountID, endUser)
 		if err != nil {
 			return 0, nil, err
 		}
-		row, err := decode[endUserRow](item)
-		if err != nil {
-			return 0, nil, err
-		}
-		if row != nil {
-			holding.Generation = row.Generation
-		}
-		ops = append(ops, table.Check(key).IfRev(revOf(item)))
+		holding.Generation, ops = generation, []table.Op{unchanged}
 	}
 	return holding.Generation, append(ops, table.Put(newItem(holdingKey(accountID, endUser, holding), holding))), nil
 }
 
 // Generation is an end user's present one. Holdings of an earlier one are erased.
 func (s *Store) Generation(ctx context.Context, accountID string, endUser EndUserRef) (int64, error) {
-	row, err := getRow[endUserRow](ctx, s, endUserKey(accountID, endUser))
-	if row == nil {
-		return 0, err
-	}
-	return row.Generation, err
+	generation, _, err := s.readGeneration(ctx, accountID, endUser)
+	return generation, err
+}
+
+// readGeneration also returns the condition that no erasure has begun since.
+func (s *Store) readGeneration(ctx context.Context, accountID string, endUser EndUserRef) (int64, table.Op, error) {
+	key := endUserKey(accountID, endUser)
+	row, rev, err := getRowAndRev[endUserRow](ctx, s, key)
+	return cmp.Or(row, &endUserRow{}).Generation, table.Check(key).IfRev(rev), err
 }
 
 // isErased reports whether a thing made in the given generation has been erased since.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -38,15 +37,7 @@ func (s *Store) eachBefore(ctx context.Context, lists []span, before time.Time, 
 		group.Go(func() error {
 			query := list.query()
 			query.To = list.prefix + ordinal(before.UnixMilli())
-			for item, err := range s.each(ctx, query) {
-				if err == nil {
-					err = visit(listed{position: list.rest(item)}.id())
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
+			return forEach(s.each(ctx, query), func(item table.Item) error { return visit(listed{position: list.rest(item)}.id()) })
 		})
 	}
 	return group.Wait()
@@ -66,9 +57,5 @@ func (s *Store) Expired(ctx context.Context, accountID, id string, by time.Time)
 
 // DeleteUnchanged is DeleteConversation, unless the conversation has changed since it was read.
 func (s *Store) DeleteUnchanged(ctx context.Context, c Conversation) error {
-	err := s.write(ctx, c.deletion()...)
-	if errors.Is(err, table.ErrCondition) {
-		return nil
-	}
-	return err
+	return ignoreCondition(s.write(ctx, c.deletion()...))
 }

@@ -81,29 +81,15 @@ func (s *Store) FeedbackBetween(ctx context.Context, chat domain.Conversation, f
 	if !chat.HasFeedback {
 		return nil, nil
 	}
-	rows := feedbackOf(chat.AccountID, chat.ID)
-	query := table.Query{Partition: rows.partition, From: rows.prefix + ordinal(first), To: rows.prefix + ordinal(last)}
-	var found []domain.Feedback
-	for row, err := range eachRow[feedbackRow](ctx, s, query) {
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, domain.Feedback(row))
-	}
-	return found, nil
+	rows := eachRow[feedbackRow](ctx, s, feedbackOf(chat.AccountID, chat.ID).between(first, last))
+	return collect(rows, func(row feedbackRow) domain.Feedback { return domain.Feedback(row) })
 }
 
 // purgeFeedback takes a deleted chat's feedback off the account's lists.
 func (s *Store) purgeFeedback(ctx context.Context, accountID, chatID string) error {
-	for row, err := range eachRow[feedbackRow](ctx, s, feedbackOf(accountID, chatID).query()) {
-		if err == nil {
-			err = s.DeleteFeedback(ctx, accountID, chatID, row.Seq)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return forEach(eachRow[feedbackRow](ctx, s, feedbackOf(accountID, chatID).query()), func(row feedbackRow) error {
+		return s.DeleteFeedback(ctx, accountID, chatID, row.Seq)
+	})
 }
 
 // Feedback lists an account's feedback, latest first, but for that in chats that are deleted, erased or expired.

@@ -51,6 +51,14 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// KeyDigest is the digest of a caller's own key or id, and is empty for none.
+func KeyDigest(key string) string {
+	if key == "" {
+		return ""
+	}
+	return digest(key)
+}
+
 // ordinal writes a number so that it sorts as text.
 func ordinal(number int64) string { return fmt.Sprintf("%016d", number) }
 
@@ -79,11 +87,13 @@ func uploadsAt(accountID, path string) span {
 	return span{accountPartition(accountID), "path#" + digest(path)}
 }
 func uploadPathKey(accountID, endUserID, path string) table.Key {
-	return uploadsAt(accountID, path).key("#" + endUserDigest(endUserID))
+	return uploadsAt(accountID, path).key("#" + KeyDigest(endUserID))
 }
 
-// legacyUploadPathKey is from when a path had one upload, whoever owned it.
-func legacyUploadPathKey(accountID, path string) table.Key { return uploadsAt(accountID, path).key("") }
+// format1UploadPathKey is from when a path had one upload, whoever owned it.
+func format1UploadPathKey(accountID, path string) table.Key {
+	return uploadsAt(accountID, path).key("")
+}
 
 func teamPartition(id string) string { return "team#" + id }
 func teamKey(id string) table.Key    { return table.Key{Partition: teamPartition(id), Sort: "team"} }
@@ -172,15 +182,15 @@ func messagesOf(accountID, id string) span {
 func checkpointsOf(accountID, id string) span {
 	return span{conversationPartition(accountID, id), "summary#"}
 }
-func idempotencyRecordsOf(accountID, id string) span {
-	return span{conversationPartition(accountID, id), "replay#"}
+func idempotencyRecordKey(c domain.Conversation, key string) table.Key {
+	return span{conversationPartition(c.AccountID, c.ID), "replay#"}.key(digest(key))
 }
 
 // activityPartition is sharded by conversation. Format 1 used it whole.
 func activityPartition(accountID string) string { return "activity#" + accountID }
 
 func format1ChatActivity(accountID, sparkID, endUserID string) span {
-	return span{activityPartition(accountID), "chats#" + sparkID + "#" + endUserDigest(endUserID) + "#"}
+	return span{activityPartition(accountID), "chats#" + sparkID + "#" + KeyDigest(endUserID) + "#"}
 }
 
 func format1ThreadActivity(accountID, origin string) span {
@@ -206,13 +216,6 @@ func holdingsOfKind(accountID string, endUser EndUserRef, kind HoldingKind) span
 
 func holdingKey(accountID string, endUser EndUserRef, holding Holding) table.Key {
 	return holdingsOfKind(accountID, endUser, holding.Kind).key(holding.ID)
-}
-
-func endUserDigest(endUserID string) string {
-	if endUserID == "" {
-		return ""
-	}
-	return digest(endUserID)
 }
 
 func scratchOf(accountID string) span { return span{"scratch#" + accountID, ""} }

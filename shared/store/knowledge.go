@@ -1,9 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -63,11 +63,7 @@ func (s *Store) AddItem(ctx context.Context, sparkID string, item domain.Knowled
 
 // writeForSpark applies ops, which have no conditions, unless the spark is deleted.
 func (s *Store) writeForSpark(ctx context.Context, sparkID string, ops ...table.Op) error {
-	err := s.write(ctx, append(ops, table.Check(sparkKey(sparkID)).IfExists())...)
-	if errors.Is(err, table.ErrCondition) {
-		return domain.NotFound("Spark")
-	}
-	return err
+	return s.writeOrNotFound(ctx, "Spark", append(ops, table.Check(sparkKey(sparkID)).IfExists())...)
 }
 
 // Item reads one item of a spark.
@@ -80,15 +76,11 @@ func (s *Store) itemWithRev(ctx context.Context, sparkID, id string) (domain.Kno
 	if !domain.IsUUID(id) {
 		return domain.KnowledgeItem{}, "", itemNotFound()
 	}
-	stored, err := s.getItem(ctx, knowledgeItems(sparkID).key(id))
-	if err != nil {
-		return domain.KnowledgeItem{}, "", err
+	row, rev, err := getRowAndRev[itemRow](ctx, s, knowledgeItems(sparkID).key(id))
+	if row == nil {
+		return domain.KnowledgeItem{}, "", cmp.Or(err, itemNotFound())
 	}
-	if stored == nil {
-		return domain.KnowledgeItem{}, "", itemNotFound()
-	}
-	row, err := decodeBytes[itemRow](stored.Data)
-	return domain.KnowledgeItem(row), stored.Rev, err
+	return domain.KnowledgeItem(*row), rev, nil
 }
 
 // StartIngestion counts an attempt on a pending item, and returns the item.

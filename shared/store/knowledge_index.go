@@ -96,9 +96,9 @@ func (m *Manifest) adopt(sparkID string, drafts []Segment) []table.Op {
 // changeManifest applies change, with the operations that it returns, unless the spark is deleted.
 func (s *Store) changeManifest(ctx context.Context, sparkID string, change func(*Manifest) ([]table.Op, error)) error {
 	return retryRaces(ctx, func() error {
-		items, err := s.table.Get(ctx, sparkKey(sparkID), manifestKey(sparkID))
+		items, err := s.getItems(ctx, sparkKey(sparkID), manifestKey(sparkID))
 		if err != nil {
-			return domain.StorageFailed(err)
+			return err
 		}
 		if items[0] == nil {
 			return domain.NotFound("Spark")
@@ -128,10 +128,7 @@ func (s *Store) DraftSegment(ctx context.Context, sparkID string, built *search.
 	if err := s.writeForSpark(ctx, sparkID, putOrphan(sparkID, orphanRow{draft.Key, s.Now().Add(draftLifetime)})); err != nil {
 		return Segment{}, err
 	}
-	if err := s.bucket.Put(ctx, draft.Key, built.Bytes()); err != nil {
-		return Segment{}, domain.StorageFailed(err)
-	}
-	return draft, nil
+	return draft, s.putObject(ctx, draft.Key, built.Bytes())
 }
 
 // DeleteDrafts removes at once those of the drafts that the manifest does not
@@ -176,20 +173,17 @@ func (s *Store) DeleteTombstones(ctx context.Context, sparkID string, groups []u
 // DeleteOrphans removes the segments that were replaced, abandoned drafts, and
 // the sources of items that are gone.
 func (s *Store) DeleteOrphans(ctx context.Context, sparkID string) error {
-	for row, err := range eachRow[orphanRow](ctx, s, orphansOf(sparkID).query()) {
-		if err == nil && row.Due.Before(s.Now()) {
-			err = s.deleteOrphan(ctx, sparkID, row.Key)
+	return forEach(eachRow[orphanRow](ctx, s, orphansOf(sparkID).query()), func(row orphanRow) error {
+		if !row.Due.Before(s.Now()) {
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return s.deleteOrphan(ctx, sparkID, row.Key)
+	})
 }
 
 func (s *Store) deleteOrphan(ctx context.Context, sparkID, objectKey string) error {
-	if err := s.bucket.Delete(ctx, objectKey); err != nil {
-		return domain.StorageFailed(err)
+	if err := s.deleteObjects(ctx, objectKey); err != nil {
+		return err
 	}
 	return s.write(ctx, table.Delete(orphanKey(sparkID, objectKey)))
 }
@@ -201,9 +195,8 @@ func (s *Store) ClaimUpkeep(ctx context.Context, sparkID string, duration time.D
 	if err != nil || item != nil && item.Expires.After(s.Now()) {
 		return false, err
 	}
-	claim := newItem(embeddingClaimKey(sparkID), struct{}{})
-	claim.Expires = s.Now().Add(duration)
-	err = s.write(ctx, table.Put(claim).IfRev(revOf(item)), table.Check(sparkKey(sparkID)).IfExists())
+	claim := s.putExpiring(embeddingClaimKey(sparkID), struct{}{}, duration)
+	err = s.write(ctx, claim.IfRev(revOf(item)), table.Check(sparkKey(sparkID)).IfExists())
 	if errors.Is(err, table.ErrCondition) {
 		return false, nil
 	}

@@ -41,12 +41,5 @@ func (s *Store) Items(ctx context.Context, sparkID string, filter domain.ItemFil
 
 // AllItems reads every item of a spark.
 func (s *Store) AllItems(ctx context.Context, sparkID string) ([]domain.KnowledgeItem, error) {
-	var items []domain.KnowledgeItem
-	for row, err := range eachRow[itemRow](ctx, s, knowledgeItems(sparkID).query()) {
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, domain.KnowledgeItem(row))
-	}
-	return items, nil
+	return collect(eachRow[itemRow](ctx, s, knowledgeItems(sparkID).query()), func(row itemRow) domain.KnowledgeItem { return domain.KnowledgeItem(row) })
 }

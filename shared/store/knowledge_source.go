@@ -20,10 +20,7 @@ func orphanSource(sparkID, itemID string) table.Op {
 
 // PutSource keeps an item's source. DeleteUnusedSource must follow, in case the item has gone meanwhile.
 func (s *Store) PutSource(ctx context.Context, sparkID, itemID string, data []byte) error {
-	if err := s.bucket.Put(ctx, sourceKey(sparkID, itemID), data); err != nil {
-		return domain.StorageFailed(err)
-	}
-	return nil
+	return s.putObject(ctx, sourceKey(sparkID, itemID), data)
 }
 
 // Source reads what PutSource kept.
@@ -51,17 +48,14 @@ func (s *Store) SourceLink(ctx context.Context, sparkID string, item domain.Know
 
 // DeleteUnusedSource removes an item's source if the item failed without ever being ready, or it or its spark is deleted.
 func (s *Store) DeleteUnusedSource(ctx context.Context, sparkID, itemID string) error {
-	stored, err := s.table.Get(ctx, sparkKey(sparkID), knowledgeItems(sparkID).key(itemID))
+	stored, err := s.getItems(ctx, sparkKey(sparkID), knowledgeItems(sparkID).key(itemID))
 	if err != nil {
-		return domain.StorageFailed(err)
+		return err
 	}
 	if stored[0] != nil && stored[1] != nil {
 		if row, err := decodeBytes[itemRow](stored[1].Data); err != nil || row.Status != domain.ItemFailed || !row.ReopenedAt.IsZero() {
 			return err
 		}
 	}
-	if err := s.bucket.Delete(ctx, sourceKey(sparkID, itemID)); err != nil {
-		return domain.StorageFailed(err)
-	}
-	return nil
+	return s.deleteObjects(ctx, sourceKey(sparkID, itemID))
 }

@@ -121,11 +121,7 @@ type IdempotencyRecord struct {
 
 // IdempotencyRecord reads what a key was used for, or nil when it is new or forgotten.
 func (s *Store) IdempotencyRecord(ctx context.Context, c domain.Conversation, key string) (*IdempotencyRecord, error) {
-	item, err := s.getItem(ctx, idempotencyRecordsOf(c.AccountID, c.ID).key(digest(key)))
-	if item == nil || !item.Expires.After(s.Now()) {
-		return nil, err
-	}
-	return decode[IdempotencyRecord](item)
+	return getUnexpired[IdempotencyRecord](ctx, s, idempotencyRecordKey(c, key))
 }
 
 // Commit appends messages, whose Seq must follow the head, and ends the lease.
@@ -148,9 +144,7 @@ func (l *Lease) Commit(ctx context.Context, c domain.Conversation, messages []do
 		ops = ops[count:]
 	}
 	if record != nil {
-		item := newItem(idempotencyRecordsOf(c.AccountID, c.ID).key(digest(record.Key)), record)
-		item.Expires = s.Now().Add(idempotencyLifetime)
-		ops = append(ops, table.Put(item))
+		ops = append(ops, s.putExpiring(idempotencyRecordKey(c, record.Key), record, idempotencyLifetime))
 	}
 	if trace != nil && err == nil {
 		put, objects, putErr := s.putTrace(ctx, c, messages[len(messages)-1].Seq, *trace)
@@ -200,7 +194,5 @@ func firstWrite(puts []table.Op) int {
 // deleteBodies removes the bodies of messages that were not stored. If it cannot,
 // they go with the rest of the conversation's objects.
 func (s *Store) deleteBodies(ctx context.Context, keys []string) {
-	if len(keys) > 0 {
-		_ = s.bucket.Delete(ctx, keys...)
-	}
+	_ = s.deleteObjects(ctx, keys...)
 }

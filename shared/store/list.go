@@ -61,6 +61,31 @@ func mapEach[From, To any](items iter.Seq2[From, error], one func(From) (To, err
 	}
 }
 
+// forEach calls visit with each item of a sequence, until either fails.
+func forEach[T any](items iter.Seq2[T, error], visit func(T) error) error {
+	for item, err := range items {
+		if err == nil {
+			err = visit(item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// collect reads a sequence to its end, and converts its items.
+func collect[From, To any](items iter.Seq2[From, error], one func(From) To) ([]To, error) {
+	var all []To
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one(item))
+	}
+	return all, nil
+}
+
 // eachRow yields every row of a query.
 func eachRow[Row any](ctx context.Context, s *Store, query table.Query) iter.Seq2[Row, error] {
 	return mapEach(s.each(ctx, query), func(item table.Item) (Row, error) { return decodeBytes[Row](item.Data) })
@@ -68,13 +93,7 @@ func eachRow[Row any](ctx context.Context, s *Store, query table.Query) iter.Seq
 
 // eachID yields the ids that end the sort keys of a span of pointers.
 func (s *Store) eachID(ctx context.Context, pointers span) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for item, err := range s.each(ctx, pointers.query()) {
-			if !yield(pointers.rest(item), err) {
-				return
-			}
-		}
-	}
+	return mapEach(s.each(ctx, pointers.query()), func(item table.Item) (string, error) { return pointers.rest(item), nil })
 }
 
 // page reads part of a span from its last key to its first.
@@ -126,11 +145,7 @@ func pageOf[Row, Thing any](ctx context.Context, s *Store, rows span, request do
 // pageOfIDs reads part of a span of pointers whose sort keys end in ids.
 func (s *Store) pageOfIDs(ctx context.Context, rows span, request domain.PageRequest) (domain.Page[string], error) {
 	page, err := s.page(ctx, rows, request)
-	ids := make([]string, len(page.Items))
-	for i, item := range page.Items {
-		ids[i] = rows.rest(item)
-	}
-	return domain.Page[string]{Items: ids, Next: page.Next}, err
+	return domain.Page[string]{Items: convert(page.Items, rows.rest), Next: page.Next}, err
 }
 
 // pageOfRows reads part of a span of pointers, and then the rows that they point to.

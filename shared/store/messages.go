@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"iter"
 	"slices"
 	"time"
@@ -15,28 +14,6 @@ import (
 
 // parallelLoads bounds the bodies read from the bucket at once.
 const parallelLoads = 8
-
-// maxInlineBytes is the largest body kept in its row. Past it the bucket is
-// cheaper than the table, and a page of rows would soon reach 1 MB.
-const maxInlineBytes = 32 << 10
-
-// spill stores a large body under a name of its own, so that it can overwrite nothing.
-func (s *Store) spill(ctx context.Context, prefix string, body []byte) (string, error) {
-	key := prefix + "bodies/" + rand.Text()
-	if err := s.bucket.Put(ctx, key, body); err != nil {
-		return key, domain.StorageFailed(err)
-	}
-	return key, nil
-}
-
-// getSpilled reads what spill stored.
-func getSpilled[Row any](ctx context.Context, s *Store, key string) (row Row, err error) {
-	data, err := s.bucket.Get(ctx, key)
-	if err != nil {
-		return row, domain.StorageFailed(err)
-	}
-	return decodeBytes[Row](data)
-}
 
 type messageRow struct {
 	Seq       int64       `json:"seq"`
@@ -131,34 +108,26 @@ type Range struct {
 
 // Entries yields the messages in a range, never past the head.
 func (s *Store) Entries(ctx context.Context, c domain.Conversation, selected Range) iter.Seq2[Entry, error] {
-	messages := messagesOf(c.AccountID, c.ID)
 	first, last := max(selected.First, 1), min(selected.Last, c.Head)
-	query := table.Query{
-		Partition: messages.partition, From: messages.prefix + ordinal(first), To: messages.prefix + ordinal(last),
-		Descending: selected.Descending, Limit: selected.PageSize,
+	if first > last {
+		return func(func(Entry, error) bool) {}
 	}
-	return func(yield func(Entry, error) bool) {
-		if first > last {
-			return
-		}
-		for item, err := range s.each(ctx, query) {
-			var row messageRow
-			if err == nil {
-				row, err = decodeBytes[messageRow](item.Data)
-			}
-			entry := Entry{
-				Seq: row.Seq, Parent: row.Parent, Role: row.Role, Tokens: row.Tokens, Bytes: len(item.Data) + row.SpilledBytes,
-				Files: len(row.Body.Attachments), CreatedAt: row.CreatedAt, IsOmitted: row.IsDeleted || row.IsForgotten, IsDeleted: row.IsDeleted, row: &row,
-				RequestID: row.RequestID, ClientID: row.ClientID,
-			}
-			if outcome := row.Body.Outcome; outcome != nil {
-				entry.Finish, entry.Provider = outcome.Finish, outcome.Model.Provider
-			}
-			if !yield(entry, err) || err != nil {
-				return
-			}
-		}
+	query := messagesOf(c.AccountID, c.ID).between(first, last)
+	query.Descending, query.Limit = selected.Descending, selected.PageSize
+	return mapEach(s.each(ctx, query), decodeEntry)
+}
+
+func decodeEntry(item table.Item) (Entry, error) {
+	row, err := decodeBytes[messageRow](item.Data)
+	entry := Entry{
+		Seq: row.Seq, Parent: row.Parent, Role: row.Role, Tokens: row.Tokens, Bytes: len(item.Data) + row.SpilledBytes,
+		Files: len(row.Body.Attachments), CreatedAt: row.CreatedAt, IsOmitted: row.IsDeleted || row.IsForgotten, IsDeleted: row.IsDeleted, row: &row,
+		RequestID: row.RequestID, ClientID: row.ClientID,
 	}
+	if outcome := row.Body.Outcome; outcome != nil {
+		entry.Finish, entry.Provider = outcome.Finish, outcome.Model.Provider
+	}
+	return entry, err
 }
 
 // Load returns entries of a conversation as whole messages.

@@ -140,7 +140,7 @@ func (s *Store) purgePanelists(ctx context.Context, accountID, id string) error 
 				return err
 			}
 			// Its objects go with the panel's.
-			return s.deletePartition(ctx, conversationPartition(accountID, panelist))
+			return s.deletePartitions(ctx, conversationPartition(accountID, panelist))
 		})
 	}
 	return group.Wait()

@@ -122,8 +122,8 @@ func (s *Store) PurgeSegments(ctx context.Context, profile Profile, doneWith []s
 		if slices.Contains(named, key) {
 			continue
 		}
-		if err := s.bucket.Delete(ctx, key); err != nil {
-			return domain.StorageFailed(err)
+		if err := s.deleteObjects(ctx, key); err != nil {
+			return err
 		}
 		if err := s.write(ctx, table.Delete(item.Key)); err != nil {
 			return err

@@ -149,15 +149,8 @@ func (p *ProfileState) add(item table.Item) (err error) {
 // ReadProfile reads a profile in one wait.
 func (s *Store) ReadProfile(ctx context.Context, profile Profile) (ProfileState, error) {
 	state := ProfileState{Profile: profile}
-	for item, err := range s.each(ctx, profile.span(profileRows).query()) {
-		if err == nil {
-			err = state.add(item)
-		}
-		if err != nil {
-			return state, err
-		}
-	}
-	return state, nil
+	err := forEach(s.each(ctx, profile.span(profileRows).query()), state.add)
+	return state, err
 }
 
 // ReadChatProfiles reads in one wait a chat's profile, and the one that its account adds to.
@@ -243,22 +236,17 @@ func (s *Store) checkUnchanged(ctx context.Context, c *Conversation) ([]table.Op
 
 // checkGeneration is the condition that a profile's end user has not been erased.
 func (s *Store) checkGeneration(ctx context.Context, profile Profile) (table.Op, error) {
-	key := endUserKey(profile.AccountID, profile.EndUser)
-	item, err := s.getItem(ctx, key)
-	if err != nil {
-		return table.Op{}, err
-	}
-	row, err := decode[endUserRow](item)
-	if err == nil && row != nil && row.Generation != profile.Generation {
+	generation, unchanged, err := s.readGeneration(ctx, profile.AccountID, profile.EndUser)
+	if err == nil && generation != profile.Generation {
 		err = domain.NotFound("End user")
 	}
-	return table.Check(key).IfRev(revOf(item)), err
+	return unchanged, err
 }
 
 // PurgeProfiles removes an end user's profiles from before a generation.
 func (s *Store) PurgeProfiles(ctx context.Context, accountID string, endUser EndUserRef, generation int64) error {
 	for earlier := range generation {
-		if err := s.deleteAll(ctx, nil, []string{Profile{AccountID: accountID, EndUser: endUser, Generation: earlier}.SegmentPrefix()}); err != nil {
+		if err := s.deletePrefixes(ctx, Profile{AccountID: accountID, EndUser: endUser, Generation: earlier}.SegmentPrefix()); err != nil {
 			return err
 		}
 	}

@@ -13,9 +13,14 @@ import (
 // on that row, which does nothing while the row exists. So a purge can be queued
 // before the deletion, and run any number of times.
 
-// deletePartition deletes every row of a partition.
-func (s *Store) deletePartition(ctx context.Context, partition string) error {
-	return s.deleteRange(ctx, table.Query{Partition: partition})
+// deletePartitions deletes every row of each partition.
+func (s *Store) deletePartitions(ctx context.Context, partitions ...string) error {
+	for _, partition := range partitions {
+		if err := s.deleteRange(ctx, table.Query{Partition: partition}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Store) deleteRange(ctx context.Context, query table.Query) error {
@@ -39,20 +44,6 @@ func (s *Store) deleteRange(ctx context.Context, query table.Query) error {
 	return s.write(ctx, ops...)
 }
 
-func (s *Store) deleteAll(ctx context.Context, partitions, prefixes []string) error {
-	for _, partition := range partitions {
-		if err := s.deletePartition(ctx, partition); err != nil {
-			return err
-		}
-	}
-	for _, prefix := range prefixes {
-		if err := s.bucket.DeletePrefix(ctx, prefix); err != nil {
-			return domain.StorageFailed(err)
-		}
-	}
-	return nil
-}
-
 // PurgeConversation removes the rows and objects of a deleted conversation, and
 // reports whether it was deleted.
 func (s *Store) PurgeConversation(ctx context.Context, accountID, id string) (bool, error) {
@@ -62,10 +53,17 @@ func (s *Store) PurgeConversation(ctx context.Context, accountID, id string) (bo
 	if err := s.purgeFeedback(ctx, accountID, id); err != nil {
 		return true, err
 	}
-	if err := s.purgePanelists(ctx, accountID, id); err != nil {
+	if err := s.purgeConversationRows(ctx, accountID, id); err != nil {
 		return true, err
 	}
-	return true, s.deleteAll(ctx, []string{conversationPartition(accountID, id)}, []string{ConversationPrefix(accountID, id)})
+	return true, s.deletePrefixes(ctx, ConversationPrefix(accountID, id))
+}
+
+func (s *Store) purgeConversationRows(ctx context.Context, accountID, id string) error {
+	if err := s.purgePanelists(ctx, accountID, id); err != nil {
+		return err
+	}
+	return s.deletePartitions(ctx, conversationPartition(accountID, id))
 }
 
 // PurgeSpark removes the shares and the knowledge of a deleted spark.
@@ -73,15 +71,13 @@ func (s *Store) PurgeSpark(ctx context.Context, id string) error {
 	if item, err := s.getItem(ctx, sparkKey(id)); item != nil || err != nil {
 		return err
 	}
-	for accountID, err := range s.eachID(ctx, sparkShares(id)) {
-		if err == nil {
-			err = s.Unshare(ctx, id, accountID)
-		}
-		if err != nil {
-			return err
-		}
+	if err := forEach(s.eachID(ctx, sparkShares(id)), func(accountID string) error { return s.Unshare(ctx, id, accountID) }); err != nil {
+		return err
 	}
-	return s.deleteAll(ctx, []string{sparkPartition(id)}, []string{SparkPrefix(id)})
+	if err := s.deletePartitions(ctx, sparkPartition(id)); err != nil {
+		return err
+	}
+	return s.deletePrefixes(ctx, SparkPrefix(id))
 }
 
 // PurgeScratch removes what stateless calls have left behind of one end user's.
@@ -96,15 +92,15 @@ func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndU
 			continue
 		}
 		if row.Spilled != "" {
-			if err := s.bucket.Delete(ctx, row.Spilled); err != nil {
-				return domain.StorageFailed(err)
+			if err := s.deleteObjects(ctx, row.Spilled); err != nil {
+				return err
 			}
 		}
 		if err := s.write(ctx, table.Delete(item.Key)); err != nil {
 			return err
 		}
 	}
-	return s.deleteAll(ctx, nil, append(format1ScratchPrefixes(accountID), EndUserScratchPrefix(accountID, endUser)))
+	return s.deletePrefixes(ctx, append(format1ScratchPrefixes(accountID), EndUserScratchPrefix(accountID, endUser))...)
 }
 
 // Scrub makes deleted rows unreadable in the table's own files, where it has any.
@@ -130,35 +126,24 @@ func (s *Store) PurgeAccount(ctx context.Context, id string) error {
 	if item, err := s.getItem(ctx, accountKey(id)); item != nil || err != nil {
 		return err
 	}
-	for keyID, err := range s.eachID(ctx, accountKeys(id)) {
-		if err == nil {
-			err = s.DeleteKey(ctx, id, keyID)
-		}
-		if err != nil {
-			return err
-		}
+	if err := forEach(s.eachID(ctx, accountKeys(id)), func(keyID string) error { return s.DeleteKey(ctx, id, keyID) }); err != nil {
+		return err
 	}
-	for sparkID, err := range s.eachID(ctx, sharedSparks(id)) {
-		if err == nil {
-			err = s.Unshare(ctx, sparkID, id)
-		}
-		if err != nil {
-			return err
-		}
+	if err := forEach(s.eachID(ctx, sharedSparks(id)), func(sparkID string) error { return s.Unshare(ctx, sparkID, id) }); err != nil {
+		return err
 	}
-	for item, err := range s.each(ctx, table.Query{Partition: holdingsPartition(id)}) {
-		if err == nil {
-			err = s.purgeHolding(ctx, id, item)
-		}
-		if err != nil {
-			return err
-		}
+	holdings := s.each(ctx, table.Query{Partition: holdingsPartition(id)})
+	if err := forEach(holdings, func(item table.Item) error { return s.purgeHolding(ctx, id, item) }); err != nil {
+		return err
 	}
 	shards := slices.Concat(activityShards(id, ""), accountUsage(id),
 		shardSpans(endUserCountersPartition(id), shardCount, ""), shardSpans(memoryPartition(id), shardCount, ""))
 	partitions := append(convert(shards, func(shard span) string { return shard.partition }),
 		activityPartition(id), usagePartition(id), ratePartition(id), scratchOf(id).partition, accountPartition(id))
-	return s.deleteAll(ctx, partitions, []string{AccountPrefix(id), ScratchPrefix(id)})
+	if err := s.deletePartitions(ctx, partitions...); err != nil {
+		return err
+	}
+	return s.deletePrefixes(ctx, AccountPrefix(id), ScratchPrefix(id))
 }
 
 // purgeHolding removes a deleted account's conversation. Its uploads' rows are in its own partition.
@@ -172,10 +157,7 @@ func (s *Store) purgeHolding(ctx context.Context, accountID string, item table.I
 		if err := s.DeleteConversation(ctx, accountID, holding.ID); err != nil {
 			return err
 		}
-		if err := s.purgePanelists(ctx, accountID, holding.ID); err != nil {
-			return err
-		}
-		if err := s.deletePartition(ctx, conversationPartition(accountID, holding.ID)); err != nil {
+		if err := s.purgeConversationRows(ctx, accountID, holding.ID); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -116,9 +115,6 @@ func (s *Store) DeleteMessages(ctx context.Context, read Conversation, first, la
 		ops, err := s.unrememberMessages(ctx, next, revision.First, last)
 		return slices.Concat(ops, s.revise(next, "", revision), blanks), err
 	})
-	if errors.Is(err, errUnchanged) {
-		saved, err = read, nil
-	}
 	if err != nil {
 		return saved, err
 	}
@@ -206,7 +202,7 @@ func (s *Store) ForgetMessages(ctx context.Context, read Conversation, requestID
 	}
 	candidates = slices.Compact(slices.Sorted(slices.Values(candidates)))
 	messages := messagesOf(read.AccountID, read.ID)
-	saved, err := s.changeConversation(ctx, read, func(next *Conversation) ([]table.Op, error) {
+	return s.changeConversation(ctx, read, func(next *Conversation) ([]table.Op, error) {
 		rows, err := getRows[messageRow](ctx, s, convert(candidates, ordinal), messages.key)
 		if err != nil {
 			return nil, err
@@ -228,10 +224,6 @@ func (s *Store) ForgetMessages(ctx context.Context, read Conversation, requestID
 		}
 		return ops, nil
 	})
-	if errors.Is(err, errUnchanged) {
-		return read, nil
-	}
-	return saved, err
 }
 
 // AreShown reports whether messages of an account's chats are all still there, and not forgotten.

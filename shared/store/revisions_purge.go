@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -25,7 +24,7 @@ func RecallPrefix(c domain.Conversation) string {
 
 // PurgeRecall removes the recall segments of the revision in which a conversation was read.
 func (s *Store) PurgeRecall(ctx context.Context, c domain.Conversation) error {
-	return s.deleteAll(ctx, nil, []string{RecallPrefix(c)})
+	return s.deletePrefixes(ctx, RecallPrefix(c))
 }
 
 // PurgeRevisions removes what was made from a conversation's deleted and forgotten
@@ -53,9 +52,6 @@ func (s *Store) PurgeRevisions(ctx context.Context, read Conversation) error {
 		next.StaleFrom = 0
 		return nil, nil
 	})
-	if errors.Is(err, errUnchanged) {
-		return nil
-	}
 	return err
 }
 
@@ -69,10 +65,8 @@ func (s *Store) purgeRevision(ctx context.Context, c domain.Conversation, row re
 	if err := s.PurgeRecall(ctx, before); err != nil {
 		return err
 	}
-	if len(row.Objects) > 0 {
-		if err := s.bucket.Delete(ctx, row.Objects...); err != nil {
-			return domain.StorageFailed(err)
-		}
+	if err := s.deleteObjects(ctx, row.Objects...); err != nil {
+		return err
 	}
 	if !row.IsPurged {
 		if err := s.purgeWorkings(ctx, c, row); err != nil {
@@ -84,13 +78,6 @@ func (s *Store) purgeRevision(ctx context.Context, c domain.Conversation, row re
 	}
 	row.IsPurged = true
 	return ignoreCondition(s.write(ctx, table.Put(newItem(key, row)).IfExists()))
-}
-
-func ignoreCondition(err error) error {
-	if errors.Is(err, table.ErrCondition) {
-		return nil
-	}
-	return err
 }
 
 func (s *Store) purgeCheckpoints(ctx context.Context, c domain.Conversation) error {
@@ -115,26 +102,12 @@ func (s *Store) purgeCheckpoints(ctx context.Context, c domain.Conversation) err
 // purgeWorkings removes from later answers what may quote a hidden message or its
 // files: the server's tool calls with their results, and the model's reasoning.
 func (s *Store) purgeWorkings(ctx context.Context, c domain.Conversation, revision revisionRow) error {
-	messages := messagesOf(c.AccountID, c.ID)
-	query := table.Query{Partition: messages.partition, From: messages.prefix + ordinal(revision.First), To: messages.prefix + ordinal(revision.Head)}
-	for item, err := range s.each(ctx, query) {
-		if err == nil {
-			err = s.purgeSteps(ctx, item, revision)
-		}
-		if err != nil {
-			return err
-		}
+	messages := s.each(ctx, messagesOf(c.AccountID, c.ID).between(revision.First, revision.Head))
+	if err := forEach(messages, func(item table.Item) error { return s.purgeSteps(ctx, item, revision) }); err != nil {
+		return err
 	}
-	query.From, query.To = traceKey(c, revision.First).Sort, traceKey(c, revision.Head).Sort
-	for item, err := range s.each(ctx, query) {
-		if err == nil {
-			err = s.purgeToolText(ctx, item)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	traces := s.each(ctx, tracesOf(c).between(revision.First, revision.Head))
+	return forEach(traces, func(item table.Item) error { return s.purgeToolText(ctx, item) })
 }
 
 // hideWorkings stands in for purgeWorkings until that has run.
@@ -199,8 +172,5 @@ func (s *Store) rewrite(ctx context.Context, item table.Item, row any, spilled s
 		// If it has changed, the job fails and comes again.
 		return s.write(ctx, table.Put(newItem(item.Key, row)).IfRev(item.Rev))
 	}
-	if err := s.bucket.Put(ctx, spilled, encode(body)); err != nil {
-		return domain.StorageFailed(err)
-	}
-	return nil
+	return s.putObject(ctx, spilled, encode(body))
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"parley/shared/domain"
 	"parley/shared/table"
@@ -31,20 +30,10 @@ type RunningTurn struct {
 // AnswerSeq is the Seq that the turn's answer will have after a head.
 func (t RunningTurn) AnswerSeq(head int64) int64 { return head + int64(t.Earlier) + 2 }
 
-// KeyDigest stands for an Idempotency-Key, and is empty for none.
-func KeyDigest(key string) string {
-	if key == "" {
-		return ""
-	}
-	return digest(key)
-}
-
 // RunningTurn is the turn that a conversation had when it was read, if any.
 func (s *Store) RunningTurn(c Conversation) (RunningTurn, bool) {
 	return c.lease.Turn, c.lease.Turn.RequestID != "" && c.lease.Until.After(s.Now())
 }
-
-var errUnchanged = errors.New("store: nothing to change")
 
 // SignalTurn changes the running turn of a request. It does nothing if that has ended.
 func (s *Store) SignalTurn(ctx context.Context, read Conversation, requestID string, change func(*RunningTurn)) error {
@@ -55,9 +44,6 @@ func (s *Store) SignalTurn(ctx context.Context, read Conversation, requestID str
 		}
 		return nil, nil
 	})
-	if errors.Is(err, errUnchanged) {
-		return nil
-	}
 	return err
 }
 

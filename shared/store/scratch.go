@@ -22,6 +22,8 @@ type scratchRow struct {
 	EndUsers []EndUserRef `json:"endUsers,omitzero"`
 }
 
+func scratchKey(accountID, name string) table.Key { return scratchOf(accountID).key(digest(name)) }
+
 // putScratch keeps a row of any size for a day, under a name of any length.
 // The erasure of any of the end users deletes it. An empty id is none.
 func (s *Store) putScratch(ctx context.Context, accountID, name string, value any, endUserIDs ...string) error {
@@ -38,20 +40,14 @@ func (s *Store) putScratch(ctx context.Context, accountID, name string, value an
 		}
 		row.Body, row.Spilled = nil, key
 	}
-	item := newItem(scratchOf(accountID).key(digest(name)), row)
-	item.Expires = s.Now().Add(scratchLifetime)
-	return s.write(ctx, table.Put(item))
+	return s.write(ctx, s.putExpiring(scratchKey(accountID, name), row, scratchLifetime))
 }
 
 // getScratch reads what putScratch kept under each name: nil where it is gone.
 func getScratch[Row any](ctx context.Context, s *Store, accountID string, names ...string) ([]*Row, error) {
-	keys := make([]table.Key, len(names))
-	for i, name := range names {
-		keys[i] = scratchOf(accountID).key(digest(name))
-	}
-	items, err := s.table.Get(ctx, keys...)
+	items, err := s.getItems(ctx, convert(names, func(name string) table.Key { return scratchKey(accountID, name) })...)
 	if err != nil {
-		return nil, domain.StorageFailed(err)
+		return nil, err
 	}
 	values := make([]*Row, len(items))
 	for i, item := range items {

@@ -23,7 +23,7 @@ func cachedFileName(name string) string { return "file#" + name }
 func tombstoneName(uploadID string) string { return "withdrawn#" + uploadID }
 
 func tombstoneKey(accountID, uploadID string) table.Key {
-	return scratchOf(accountID).key(digest(tombstoneName(uploadID)))
+	return scratchKey(accountID, tombstoneName(uploadID))
 }
 
 // CachedFilePrefix starts the key of every object that stateless turns make of

@@ -90,14 +90,9 @@ func (s *Store) readAll(ctx context.Context, queries []table.Query) ([]table.Ite
 	items := make([][]table.Item, len(queries))
 	var group errgroup.Group
 	for i, query := range queries {
-		group.Go(func() error {
-			for item, err := range s.each(ctx, query) {
-				if err != nil {
-					return err
-				}
-				items[i] = append(items[i], item)
-			}
-			return nil
+		group.Go(func() (err error) {
+			items[i], err = collect(s.each(ctx, query), func(item table.Item) table.Item { return item })
+			return err
 		})
 	}
 	err := group.Wait()

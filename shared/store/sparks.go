@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -197,15 +196,7 @@ func (s *Store) SparksAround(ctx context.Context, caller domain.Caller, request 
 
 // Share lets an account talk to a spark.
 func (s *Store) Share(ctx context.Context, sparkID, accountID string) error {
-	err := s.write(ctx,
-		putPointer(sharedSparks(accountID).key(sparkID)),
-		putPointer(sparkShares(sparkID).key(accountID)),
-		table.Check(sparkKey(sparkID)).IfExists(),
-	)
-	if errors.Is(err, table.ErrCondition) {
-		return domain.NotFound("Spark")
-	}
-	return err
+	return s.writeForSpark(ctx, sparkID, putPointer(sharedSparks(accountID).key(sparkID)), putPointer(sparkShares(sparkID).key(accountID)))
 }
 
 // Unshare undoes Share.

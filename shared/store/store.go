@@ -96,24 +96,59 @@ func newItem(key table.Key, row any) table.Item {
 	return table.Item{Key: key, Rev: rand.Text()[:16], Data: encode(row)}
 }
 
+// putExpiring stores a row that the table may remove after a time.
+func (s *Store) putExpiring(key table.Key, row any, lifetime time.Duration) table.Op {
+	item := newItem(key, row)
+	item.Expires = s.Now().Add(lifetime)
+	return table.Put(item)
+}
+
 // putPointer stores a row whose key is all that it says.
 func putPointer(key table.Key) table.Op {
 	return table.Put(newItem(key, struct{}{}))
 }
 
-// getItem returns nil when the key has no item.
-func (s *Store) getItem(ctx context.Context, key table.Key) (*table.Item, error) {
-	items, err := s.table.Get(ctx, key)
+// getItems reads keys in one wait. Missing items are nil.
+func (s *Store) getItems(ctx context.Context, keys ...table.Key) ([]*table.Item, error) {
+	items, err := s.table.Get(ctx, keys...)
 	if err != nil {
 		return nil, domain.StorageFailed(err)
+	}
+	return items, nil
+}
+
+// getItem returns nil when the key has no item.
+func (s *Store) getItem(ctx context.Context, key table.Key) (*table.Item, error) {
+	items, err := s.getItems(ctx, key)
+	if err != nil {
+		return nil, err
 	}
 	return items[0], nil
 }
 
 // getRow returns nil when the key has no row.
 func getRow[Row any](ctx context.Context, s *Store, key table.Key) (*Row, error) {
+	row, _, err := getRowAndRev[Row](ctx, s, key)
+	return row, err
+}
+
+// getRowAndRev is getRow for a write that is to hold only if the row, or its absence, has not changed.
+func getRowAndRev[Row any](ctx context.Context, s *Store, key table.Key) (*Row, string, error) {
 	item, err := s.getItem(ctx, key)
 	if err != nil {
+		return nil, "", err
+	}
+	row, err := decode[Row](item)
+	if err != nil {
+		return nil, "", err
+	}
+	return row, revOf(item), nil
+}
+
+// getUnexpired is getRow for a row with a lifetime, which the table may keep for longer.
+func getUnexpired[Row any](ctx context.Context, s *Store, key table.Key) (*Row, error) {
+	item, err := s.getItem(ctx, key)
+	if item == nil || !item.Expires.After(s.Now()) {
 		return nil, err
 	}
 	return decode[Row](item)
@@ -124,13 +159,9 @@ func getRows[Row any](ctx context.Context, s *Store, ids []string, keyOf func(id
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	keys := make([]table.Key, len(ids))
-	for i, id := range ids {
-		keys[i] = keyOf(id)
-	}
-	items, err := s.table.Get(ctx, keys...)
+	items, err := s.getItems(ctx, convert(ids, keyOf)...)
 	if err != nil {
-		return nil, domain.StorageFailed(err)
+		return nil, err
 	}
 	rows := make([]*Row, len(items))
 	for i, item := range items {
@@ -153,6 +184,22 @@ func (s *Store) write(ctx context.Context, ops ...table.Op) error {
 		return err
 	}
 	return domain.StorageFailed(err)
+}
+
+// writeOrNotFound is write for operations whose only condition is that a thing exists.
+func (s *Store) writeOrNotFound(ctx context.Context, thing string, ops ...table.Op) error {
+	err := s.write(ctx, ops...)
+	if errors.Is(err, table.ErrCondition) {
+		return domain.NotFound(thing)
+	}
+	return err
+}
+
+func ignoreCondition(err error) error {
+	if errors.Is(err, table.ErrCondition) {
+		return nil
+	}
+	return err
 }
 
 // landed reads a put back, for when the outcome of its write is unknown.
@@ -182,11 +229,7 @@ func retryRaces(ctx context.Context, step func() error) error {
 func update[Row any](ctx context.Context, s *Store, key table.Key, change func(*Row) (Row, []table.Op, error)) (Row, error) {
 	var next Row
 	err := retryRaces(ctx, func() error {
-		item, err := s.getItem(ctx, key)
-		if err != nil {
-			return err
-		}
-		current, err := decode[Row](item)
+		current, rev, err := getRowAndRev[Row](ctx, s, key)
 		if err != nil {
 			return err
 		}
@@ -194,7 +237,7 @@ func update[Row any](ctx context.Context, s *Store, key table.Key, change func(*
 		if next, ops, err = change(current); err != nil {
 			return err
 		}
-		put := table.Put(newItem(key, next)).IfRev(revOf(item))
+		put := table.Put(newItem(key, next)).IfRev(rev)
 		return s.write(ctx, append([]table.Op{put}, ops...)...)
 	})
 	return next, err
@@ -203,19 +246,11 @@ func update[Row any](ctx context.Context, s *Store, key table.Key, change func(*
 // remove deletes the row at key, if there is one, with the rows that point to it.
 func remove[Row any](ctx context.Context, s *Store, key table.Key, pointers func(Row) []table.Key) error {
 	return retryRaces(ctx, func() error {
-		item, err := s.getItem(ctx, key)
-		if item == nil {
+		row, rev, err := getRowAndRev[Row](ctx, s, key)
+		if row == nil {
 			return err
 		}
-		row, err := decodeBytes[Row](item.Data)
-		if err != nil {
-			return err
-		}
-		ops := []table.Op{table.Delete(key).IfRev(item.Rev)}
-		for _, pointer := range pointers(row) {
-			ops = append(ops, table.Delete(pointer))
-		}
-		return s.write(ctx, ops...)
+		return s.write(ctx, append([]table.Op{table.Delete(key).IfRev(rev)}, convert(pointers(*row), table.Delete)...)...)
 	})
 }
 

@@ -46,7 +46,7 @@ func (s *Store) DeleteTeam(ctx context.Context, id string) error {
 	if err := s.write(ctx, table.Delete(teamKey(id)), table.Delete(teamDirectory().key(id))); err != nil {
 		return err
 	}
-	return s.deletePartition(ctx, teamPartition(id))
+	return s.deletePartitions(ctx, teamPartition(id))
 }
 
 // ForgetDeletedTeams clears the TeamID of each account whose team is gone.

@@ -22,7 +22,7 @@ type Upload struct {
 type uploadRow struct {
 	Fields     uploadFields `json:"fields"`
 	Generation int64        `json:"generation,omitzero"`
-	// HasOwnerPath is false if the row that points here has a legacyUploadPathKey.
+	// HasOwnerPath is false if the row that points here has a format1UploadPathKey.
 	HasOwnerPath bool `json:"ownerPath,omitzero"`
 }
 
@@ -48,9 +48,9 @@ func (s *Store) PutUpload(ctx context.Context, upload domain.Upload) (replacedID
 	uploads, endUser := accountUploads(upload.AccountID), RefOfEndUser(upload.EndUserID)
 	pathKey := uploadPathKey(upload.AccountID, upload.EndUserID, upload.Path)
 	err = retryRaces(ctx, func() error {
-		pointers, err := s.table.Get(ctx, pathKey, legacyUploadPathKey(upload.AccountID, upload.Path))
+		pointers, err := s.getItems(ctx, pathKey, format1UploadPathKey(upload.AccountID, upload.Path))
 		if err != nil {
-			return domain.StorageFailed(err)
+			return err
 		}
 		generation, held, err := s.hold(ctx, upload.AccountID, upload.EndUserID, Holding{Kind: HoldsUpload, ID: upload.ID})
 		if err != nil {
@@ -87,7 +87,7 @@ func (s *Store) Upload(ctx context.Context, accountID, id string) (*Upload, erro
 // their own, or else the account's. With no end user it is the account's, or
 // else a sole end user's.
 func (s *Store) UploadAt(ctx context.Context, accountID, endUserID, path string) (*Upload, error) {
-	keys := []table.Key{uploadPathKey(accountID, endUserID, path), uploadPathKey(accountID, "", path), legacyUploadPathKey(accountID, path)}
+	keys := []table.Key{uploadPathKey(accountID, endUserID, path), uploadPathKey(accountID, "", path), format1UploadPathKey(accountID, path)}
 	byOwner := map[string]*Upload{}
 	_, err := s.resolve(ctx, nil, func(rows *snapshot) {
 		clear(byOwner)
@@ -167,7 +167,7 @@ func (s *Store) DeleteUpload(ctx context.Context, accountID, id string) error {
 func (s *Store) DeleteUploadRow(ctx context.Context, accountID, id string) error {
 	return remove(ctx, s, accountUploads(accountID).key(id), func(row uploadRow) []table.Key {
 		if !row.HasOwnerPath {
-			return []table.Key{legacyUploadPathKey(accountID, row.Fields.Path)}
+			return []table.Key{format1UploadPathKey(accountID, row.Fields.Path)}
 		}
 		return []table.Key{uploadPathKey(accountID, row.Fields.EndUserID, row.Fields.Path)}
 	})
@@ -175,16 +175,16 @@ func (s *Store) DeleteUploadRow(ctx context.Context, accountID, id string) error
 
 // PurgeUpload removes all that is left of an upload, and does nothing while its root row exists.
 func (s *Store) PurgeUpload(ctx context.Context, accountID string, endUser EndUserRef, id string) error {
-	items, err := s.table.Get(ctx, accountUploads(accountID).key(id), tombstoneKey(accountID, id))
+	items, err := s.getItems(ctx, accountUploads(accountID).key(id), tombstoneKey(accountID, id))
 	if err != nil {
-		return domain.StorageFailed(err)
+		return err
 	}
 	root, tombstone := items[0], items[1]
 	if root != nil {
 		return nil
 	}
 	if tombstone != nil {
-		if err := s.deleteAll(ctx, nil, []string{cachedUploadPrefix(accountID, endUser, id), format1CachedUploadPrefix(accountID, id)}); err != nil {
+		if err := s.deletePrefixes(ctx, cachedUploadPrefix(accountID, endUser, id), format1CachedUploadPrefix(accountID, id)); err != nil {
 			return err
 		}
 	}
@@ -193,8 +193,8 @@ func (s *Store) PurgeUpload(ctx context.Context, accountID string, endUser EndUs
 
 // PurgeUploadBytes removes the bytes and the holding of an upload whose root row is gone.
 func (s *Store) PurgeUploadBytes(ctx context.Context, accountID string, endUser EndUserRef, id string) error {
-	if err := s.bucket.Delete(ctx, UploadKey(accountID, id)); err != nil {
-		return domain.StorageFailed(err)
+	if err := s.deleteObjects(ctx, UploadKey(accountID, id)); err != nil {
+		return err
 	}
 	return s.DeleteHolding(ctx, accountID, endUser, Holding{Kind: HoldsUpload, ID: id})
 }
