@@ -113,3 +113,19 @@ func TestAModelThatIsNoSparkIsRefusedByName(t *testing.T) {
 		s.admin.post(responsesPath, object{"model": model, "input": "Hello"}).refuses(http.StatusNotFound, "'"+model+"' is no spark")
 	}
 }
+
+func TestAStoredOutputIsAnsweredAndThatTurnCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	base := object{"model": s.admin.newSpark(nil), "conversation": s.admin.newConversation(nil), "tools": []object{{"type": "function", "name": "look"}}}
+	s.model.Script(callingTools("look", `{}`), story(make(chan struct{})))
+	call := s.admin.respond(merged(base, object{"input": "Look"})).text("output.0.call_id")
+	items := conversationsPath + "/" + base["conversation"].(string) + "/items"
+	s.admin.post(items, object{"items": []object{{"type": "function_call_output", "call_id": call, "output": "a fox"}}}).expect(http.StatusOK)
+
+	s.admin.openStream(http.MethodPost, responsesPath, merged(base, object{"stream": true}), "옛적에")
+	assert.Contains(t, s.lastPrompt().Text(), "a fox")
+	chat := "/api/v1/chats/" + s.admin.list("/api/v1/chats")[0].Get("id").Str
+	assert.Equal(t, "옛날 옛적에 ", s.admin.post(chat+"/cancel", nil).expect(http.StatusOK).text("content"))
+	assert.EqualValues(t, 4, s.admin.get(chat).field("data.messageCount").Int())
+}
