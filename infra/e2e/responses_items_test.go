@@ -1,15 +1,19 @@
 package e2e
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"parley/shared/llm/llmtest"
+	"parley/shared/queue"
 	"parley/shared/stage"
 )
 
@@ -53,11 +57,21 @@ func TestADevelopersMessageIsNeverStoredAsTheUsers(t *testing.T) {
 	assert.Empty(t, s.storedWith(planted))
 }
 
-func TestAResponseWithALongInputIsDeletedInAFewWrites(t *testing.T) {
+type countedQueue struct {
+	queue.Sender
+	jobs *atomic.Int64
+}
+
+func (q countedQueue) Send(ctx context.Context, name queue.Name, job queue.Job, delay time.Duration) error {
+	q.jobs.Add(1)
+	return q.Sender.Send(ctx, name, job, delay)
+}
+
+func TestAResponseWithALongInputIsDeletedWithTheJobsOfOneMessage(t *testing.T) {
 	t.Parallel()
-	costs := &bill{lines: map[string]int{}}
+	var jobs atomic.Int64
 	s := newStage(t, setup{wrap: func(_ string, ports stage.Ports) stage.Ports {
-		ports.Queue = billedQueue{ports.Queue, costs}
+		ports.Queue = countedQueue{ports.Queue, &jobs}
 		return ports
 	}})
 	s.model.Respond(echoing)
@@ -65,9 +79,9 @@ func TestAResponseWithALongInputIsDeletedInAFewWrites(t *testing.T) {
 	chat := "/api/v1/chats/" + s.admin.list("/api/v1/chats")[0].Get("id").Str
 	s.admin.put(s.admin.messagePath(chat, "re ")+"/feedback", object{"rating": "down", "comment": planted}).expect(http.StatusOK)
 
-	clear(costs.lines)
+	jobs.Store(0)
 	s.admin.delete(responsesPath + "/" + id).expect(http.StatusOK)
-	assert.Equal(t, 2, costs.lines["jobs"])
+	assert.EqualValues(t, 2, jobs.Load())
 	s.settleLater()
 	assert.Empty(t, s.storedWith(planted))
 }
