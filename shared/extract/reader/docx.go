@@ -12,10 +12,11 @@ const unconvertedNote = "[A part of this document was not read; open the file in
 
 // wordFile reads a DOCX file as it would look with every tracked change accepted.
 type wordFile struct {
-	file    *office
-	styles  map[string]paragraphStyle
-	lists   numbering
-	related map[string]relationship // of the part being read
+	file      *office
+	styles    map[string]paragraphStyle
+	runStyles map[string]runStyle
+	lists     numbering
+	related   map[string]relationship // of the part being read
 }
 
 func readDOCX(file *office, main string) string {

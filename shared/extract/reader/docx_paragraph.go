@@ -42,7 +42,7 @@ func (p *paragraph) readRun(run element) {
 		}
 		switch child.name {
 		case "rPr":
-			style = readRunStyle(child)
+			style = readRunStyle(child, runStyle{}, p.word.runStyles)
 		case "t":
 			p.write(style.apply(child.text()))
 		case "fldChar":

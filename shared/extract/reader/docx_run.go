@@ -14,26 +14,31 @@ type runStyle struct {
 	font                            string
 }
 
-func readRunStyle(properties element) runStyle {
+// readRunStyle starts from the looks of a style, which the properties may name among styles, or overrule.
+func readRunStyle(properties element, style runStyle, styles map[string]runStyle) runStyle {
 	// LibreOffice raises a run by half-points, which others use to nudge one.
 	const leastRise = 6
-	var style runStyle
+	rise, isStruckTwice := 0, false
 	for property := range properties.children() {
 		switch property.name {
+		case "rStyle":
+			style = styles[property.attribute("val")]
 		case "vanish":
 			style.hidden = isOn(property)
-		case "strike", "dstrike":
-			style.struck = style.struck || isOn(property)
+		case "strike":
+			style.struck = isOn(property)
+		case "dstrike":
+			isStruckTwice = isOn(property)
 		case "vertAlign":
-			style.raised = style.raised || property.attribute("val") == "superscript"
-			style.lowered = style.lowered || property.attribute("val") == "subscript"
+			style.raised, style.lowered = property.attribute("val") == "superscript", property.attribute("val") == "subscript"
 		case "position":
-			style.raised = style.raised || property.number("val") >= leastRise
-			style.lowered = style.lowered || property.number("val") <= -leastRise
+			rise = property.number("val")
 		case "rFonts":
 			style.font = property.attribute("ascii")
 		}
 	}
+	style.struck = style.struck || isStruckTwice
+	style.raised, style.lowered = style.raised || rise >= leastRise, style.lowered || rise <= -leastRise
 	return style
 }
 

@@ -50,9 +50,10 @@ func readParagraphStyle(properties element) paragraphStyle {
 func listLevel(level int) int { return min(max(level, 0), listLevels-1) }
 
 func (w *wordFile) readStyles(root element) {
-	w.styles = map[string]paragraphStyle{}
+	w.styles, w.runStyles = map[string]paragraphStyle{}, map[string]runStyle{}
 	for definition := range root.named("style") {
 		var style paragraphStyle
+		var run runStyle
 		var name, basedOn string
 		for property := range definition.children() {
 			switch property.name {
@@ -60,12 +61,16 @@ func (w *wordFile) readStyles(root element) {
 				name = property.attribute("val")
 			case "basedOn":
 				basedOn = property.attribute("val")
+				run = w.runStyles[basedOn]
 			case "pPr":
 				style = readParagraphStyle(property)
+			case "rPr":
+				run = readRunStyle(property, run, nil)
 			}
 		}
 		style.basedOn, style.heading = basedOn, cmp.Or(headingLevel(name), style.heading)
-		w.styles[definition.attribute("styleId")] = style
+		id := definition.attribute("styleId")
+		w.styles[id], w.runStyles[id] = style, run
 	}
 }
 

@@ -154,3 +154,23 @@ func TestContentThatWordHasYetToConvertIsNotLeftOutInSilence(t *testing.T) {
 	assert.Equal(t, lines("Before", "", unconvertedNote, "", "After"), textOf(t, "a.docx", sample.DOCX(p("Before")+chunk+p("After"), nil)))
 	assert.Contains(t, refusalOf(t, New(), extract.File{Bytes: sample.DOCX(chunk+chunk+"<w:p/>", nil)}), "open it in Word and save it again")
 }
+
+func TestACharacterStyleCountsAsTheRunsOwnLooks(t *testing.T) {
+	styles := `<w:style w:styleId="Power"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>` +
+		`<w:style w:styleId="Exponent"><w:basedOn w:val="Power"/><w:rPr><w:b/></w:rPr></w:style>` +
+		`<w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style>` +
+		`<w:style w:styleId="Secret"><w:rPr><w:vanish/></w:rPr></w:style>`
+	for properties, want := range map[string]string{
+		`<w:rStyle w:val="Power"/>`:                                "10⁵",
+		`<w:rStyle w:val="Exponent"/>`:                             "10⁵",
+		`<w:rStyle w:val="Power"/><w:vertAlign w:val="baseline"/>`: "105",
+		`<w:rStyle w:val="Void"/>`:                                 "10~~5~~",
+		`<w:rStyle w:val="Void"/><w:strike w:val="0"/>`:            "105",
+		`<w:rStyle w:val="Secret"/>`:                               "10",
+		`<w:position w:val="8"/><w:vertAlign w:val="baseline"/>`:   "10⁵",
+		`<w:strike/><w:dstrike w:val="0"/>`:                        "10~~5~~",
+	} {
+		body := `<w:p><w:r><w:t>10</w:t></w:r><w:r><w:rPr>` + properties + `</w:rPr><w:t>5</w:t></w:r></w:p>`
+		assert.Equal(t, want, textOf(t, "a.docx", sample.DOCX(body, map[string]string{"styles": styles})), properties)
+	}
+}
