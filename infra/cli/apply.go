@@ -56,7 +56,7 @@ func (a *app) applyCommand() *cobra.Command {
 			if err := a.applyPersona(ctx, work); err != nil {
 				return err
 			}
-			err = a.carryOut(ctx, work.Slug, work.Knowledge)
+			err = a.applyChanges(ctx, work.Slug, work.Knowledge)
 		}
 		heading := "spark " + work.Slug
 		if work.Action == actionUpdate {

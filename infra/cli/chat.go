@@ -157,7 +157,7 @@ func (c *conversation) say(ctx context.Context, message string) error {
 	defer func() {
 		for _, file := range files {
 			if file.Path != "" {
-				c.discardUpload(context.WithoutCancel(ctx), file.Path)
+				c.deleteUpload(context.WithoutCancel(ctx), file.Path)
 			}
 		}
 	}()

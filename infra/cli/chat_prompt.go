@@ -49,7 +49,7 @@ func (c *conversation) interact(ctx context.Context) error {
 		case message == "/trace" && c.chatID != "":
 			err = c.showTrace(ctx, c.chatID, "")
 		case isPromptCommand(message):
-			err = c.obey(message)
+			err = c.runPromptCommand(message)
 		case message != "" || len(c.attachments) > 0:
 			if err = c.say(ctx, message); ctx.Err() != nil && c.UntilInterrupt != nil {
 				ctx, err = c.UntilInterrupt(), nil
@@ -88,7 +88,7 @@ func isPromptCommand(message string) bool {
 	return strings.LastIndexByte(word, '/') == 0 && !strings.Contains(message, "\n")
 }
 
-func (c *conversation) obey(line string) error {
+func (c *conversation) runPromptCommand(line string) error {
 	command, argument, _ := strings.Cut(line, " ")
 	argument = strings.Trim(argument, ` "'`)
 	switch {

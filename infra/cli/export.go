@@ -108,7 +108,7 @@ func (a *app) export(ctx context.Context, args []string) error {
 	if err := writeManifest(folder, exported); err != nil {
 		return err
 	}
-	removeUnused(folder, before.Knowledge, exported.Knowledge)
+	deleteUnused(folder, before.Knowledge, exported.Knowledge)
 	return a.show(exported, fmt.Sprintf("Exported %s to %s; knowledge items: %d\n", exported.Slug, args[1], len(items)))
 }
 
@@ -223,8 +223,8 @@ func fileName(name string) string {
 	return cmp.Or(strings.Trim(name, ". "), "file")
 }
 
-// removeUnused removes the files that only an earlier export needed. One that stays does no harm.
-func removeUnused(folder *os.Root, before, now []entry) {
+// deleteUnused deletes the files that only an earlier export needed. One that stays does no harm.
+func deleteUnused(folder *os.Root, before, now []entry) {
 	isUsed := map[string]bool{}
 	for _, kept := range now {
 		isUsed[kept.path()] = true

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// Of the begunItems, parallelItems call the stage, and the rest wait for their first look.
+	// Of the begunItems, parallelItems call the stage, and the rest wait for their first poll.
 	parallelItems = 6
 	begunItems    = 18
-	// Each look at an item counts against the rate limit, so they grow further apart.
+	// Each poll of an item counts against the rate limit, so they grow further apart.
 	firstPoll   = 100 * time.Millisecond
 	slowestPoll = 4 * time.Second
 	// longestIngestion is past the worker's last attempt.
@@ -41,20 +41,20 @@ type batch struct {
 	slots chan struct{}
 }
 
-// carryOut makes the changes, and records in each what became of it. Deletions,
+// applyChanges makes the changes, and records in each what became of it. Deletions,
 // which are last, wait for all the rest to succeed, so that a failure loses nothing.
-func (a *app) carryOut(ctx context.Context, spark string, changes []change) error {
+func (a *app) applyChanges(ctx context.Context, spark string, changes []change) error {
 	b := batch{app: a, spark: spark, bars: a.startProgress("All items", len(changes)), slots: make(chan struct{}, parallelItems)}
 	defer b.bars.stop()
 	split := slices.IndexFunc(changes, func(next change) bool { return next.Action == actionDelete })
 	if split < 0 {
 		split = len(changes)
 	}
-	if err := b.carryOutTogether(ctx, changes[:split]); err != nil {
+	if err := b.applyAll(ctx, changes[:split]); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(changes, func(done change) bool { return done.Error != "" }) {
-		return b.carryOutTogether(ctx, changes[split:])
+		return b.applyAll(ctx, changes[split:])
 	}
 	if split < len(changes) {
 		a.notef("Nothing is pruned, as an item failed.")
@@ -65,7 +65,7 @@ func (a *app) carryOut(ctx context.Context, spark string, changes []change) erro
 	return nil
 }
 
-func (b batch) carryOutTogether(ctx context.Context, changes []change) error {
+func (b batch) applyAll(ctx context.Context, changes []change) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(begunItems)
 	for i := range changes {
@@ -73,7 +73,7 @@ func (b batch) carryOutTogether(ctx context.Context, changes []change) error {
 			b.slots <- struct{}{}
 			defer func() { <-b.slots }()
 			defer b.bars.finishOne()
-			err := b.carryOutOne(working, &changes[i])
+			err := b.applyOne(working, &changes[i])
 			if err == nil {
 				return nil
 			}
@@ -88,7 +88,7 @@ func (b batch) carryOutTogether(ctx context.Context, changes []change) error {
 	return group.Wait()
 }
 
-func (b batch) carryOutOne(ctx context.Context, change *change) error {
+func (b batch) applyOne(ctx context.Context, change *change) error {
 	for _, id := range change.failedBefore {
 		if err := b.deleteItem(ctx, id); err != nil {
 			return err
@@ -136,7 +136,7 @@ func (b batch) ingest(ctx context.Context, from source, bar itemBar) (id string,
 		err = cmp.Or(b.yieldSlot(ctx), b.awaitItem(ctx, b.spark, &item))
 	}
 	if request.Path != "" && item.Status != domain.ItemPending {
-		b.discardUpload(ctx, request.Path)
+		b.deleteUpload(ctx, request.Path)
 	}
 	if err == nil && item.Status == domain.ItemFailed {
 		err = itemError{errors.New(item.Error)}
@@ -144,7 +144,7 @@ func (b batch) ingest(ctx context.Context, from source, bar itemBar) (id string,
 	return item.ID, err
 }
 
-// yieldSlot lets other items be sent while the stage begins to read this one. To look sooner would spend the rate limit.
+// yieldSlot lets other items be sent while the stage begins to read this one. To poll sooner would spend the rate limit.
 func (b batch) yieldSlot(ctx context.Context) error {
 	<-b.slots
 	defer func() { b.slots <- struct{}{} }()
@@ -163,7 +163,7 @@ func (a *app) uploadSource(ctx context.Context, from source, bar itemBar) (strin
 	return a.stage.Upload(ctx, client.File{Name: filepath.Base(file.Name()), Size: from.size, Type: from.mediaType}, bar.counting(file))
 }
 
-func (a *app) discardUpload(ctx context.Context, path string) {
+func (a *app) deleteUpload(ctx context.Context, path string) {
 	if err := a.stage.DeleteUpload(ctx, path); err != nil && ctx.Err() == nil {
 		a.notef("The upload %s remains: %v", path, err)
 	}

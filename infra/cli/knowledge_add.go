@@ -35,7 +35,7 @@ func (a *app) addCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.showChanges(changes, changes, a.carryOut(ctx, args[0], changes))
+		return a.showChanges(changes, changes, a.applyChanges(ctx, args[0], changes))
 	})
 	command.Long = short + `.
 

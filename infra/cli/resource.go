@@ -126,7 +126,7 @@ func pairsOf(values []string) (map[string]string, error) {
 	return pairs, nil
 }
 
-// resource makes the commands that are alike for sparks, keys, accounts and teams.
+// resource makes the commands that are alike for each kind of thing, such as sparks, keys and teams.
 type resource[T any] struct {
 	*app
 	view[T]

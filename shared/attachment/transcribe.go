@@ -43,9 +43,9 @@ func isWorthRetrying(err error) bool {
 // which nothing could be read, or with a page whose failure isFatal holds for.
 func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, document *extract.Document, isFatal func(error) bool) error {
 	if document.Picture != nil {
-		text, err := look(ctx, meter, *document.Picture, imageTask)
+		text, err := askVisionModel(ctx, meter, *document.Picture, imageTask)
 		document.Pages = []extract.Page{{Text: text}}
-		return unread("The image", err)
+		return transcriptionError("The image", err)
 	}
 
 	failures := make([]error, len(document.Pages))
@@ -66,7 +66,7 @@ func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, documen
 	hasText := false
 	for i, page := range document.Pages {
 		if isFatal(failures[i]) {
-			return unread("The scanned pages", failures[i])
+			return transcriptionError("The scanned pages", failures[i])
 		}
 		hasText = hasText || strings.TrimSpace(page.Text) != ""
 		if failures[i] != nil {
@@ -74,7 +74,7 @@ func (s *Service) transcribe(ctx context.Context, meter *metering.Meter, documen
 		}
 	}
 	if !hasText {
-		return unread("The scanned pages", err)
+		return transcriptionError("The scanned pages", err)
 	}
 	s.warn(ctx, "scanned page not transcribed", err)
 	return nil
@@ -90,7 +90,7 @@ func needsModel(document extract.Document) bool {
 func transcribePage(ctx context.Context, meter *metering.Meter, page *extract.Page) error {
 	scan := *page.Scan
 	page.Scan = nil
-	text, err := look(ctx, meter, scan, scanTask)
+	text, err := askVisionModel(ctx, meter, scan, scanTask)
 	if err != nil {
 		return err
 	}
@@ -101,8 +101,7 @@ func transcribePage(ctx context.Context, meter *metering.Meter, page *extract.Pa
 	return nil
 }
 
-// look asks the vision model about one picture.
-func look(ctx context.Context, meter *metering.Meter, picture extract.Picture, task string) (string, error) {
+func askVisionModel(ctx context.Context, meter *metering.Meter, picture extract.Picture, task string) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
@@ -136,8 +135,8 @@ func look(ctx context.Context, meter *metering.Meter, picture extract.Picture, t
 	return text, nil
 }
 
-// unread says what a failure of the vision model cost. It is nil for no failure.
-func unread(what string, err error) error {
+// transcriptionError says what a failure of the vision model cost. It is nil for no failure.
+func transcriptionError(what string, err error) error {
 	if err == nil {
 		return nil
 	}

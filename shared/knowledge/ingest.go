@@ -67,7 +67,7 @@ func (w *Worker) Ingest(ctx context.Context, job queue.Job) error {
 	meter := w.models.Deferred(payer)
 	defer meter.Wait()
 	if job.Kind == upgradeKind || job.Kind == repairKind {
-		err = w.keepUp(ctx, meter, job)
+		err = w.upgradeOrRepair(ctx, meter, job)
 	} else {
 		err = w.ingestItem(ctx, meter, job)
 	}

@@ -95,16 +95,16 @@ func (s *Searcher) open(ctx context.Context, reader Reader, query search.Query) 
 	}
 	// This goes first, since outdated segments may take longer to load than the caller waits.
 	if slices.ContainsFunc(manifest.Segments, isStale) {
-		s.ask(ctx, reader.Spark, upgradeKind)
+		s.queueUpkeep(ctx, reader.Spark, upgradeKind)
 	}
 	index, err := load(ctx, s.store, s.cache, reader.Spark.ID, manifest)
 	if len(index.lost) > 0 {
-		s.ask(ctx, reader.Spark, repairKind)
+		s.queueUpkeep(ctx, reader.Spark, repairKind)
 	}
 	return search.NewIndex(index.segments...), search.Scope{Deleted: index.Deleted, Labels: reader.labels()}, err
 }
 
-func (s *Searcher) ask(ctx context.Context, spark domain.SparkView, kind string) {
+func (s *Searcher) queueUpkeep(ctx context.Context, spark domain.SparkView, kind string) {
 	job, now := queue.Job{Kind: kind, AccountID: spark.OwnerID, ID: spark.ID}, s.store.Now()
 	if last, _ := s.asked.Get(job); now.Sub(last) < askInterval {
 		return

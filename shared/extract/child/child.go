@@ -25,7 +25,7 @@ import (
 const (
 	maxChildren = 4
 	// memoryBudget binds the resident memory of all children together. It leaves
-	// room under 1 GB for the parent and for growth between two looks.
+	// room under 1 GB for the parent and for growth between two measurements.
 	memoryBudget = 768 << 20
 	// parentBytes is left for the parent, which holds a file and its text, and for growth.
 	parentBytes = 128 << 20
@@ -124,19 +124,19 @@ func (e *Extractor) attempt(ctx context.Context, file extract.File) (extract.Doc
 	done := make(chan exchange, 1)
 	go func() { done <- child.exchange(file) }()
 
-	look := time.NewTicker(lookInterval())
-	defer look.Stop()
+	measure := time.NewTicker(measureInterval())
+	defer measure.Stop()
 	expired := ctx.Done()
 	for {
 		select {
-		case <-look.C:
+		case <-measure.C:
 			e.enforceBudget()
 		case <-expired:
 			child.kill(fmt.Errorf("child: %w", ctx.Err()))
 			expired = nil
 		case outcome := <-done:
 			if outcome.err != nil {
-				return extract.Document{}, child.postMortem()
+				return extract.Document{}, child.exitError()
 			}
 			e.release(child)
 			return outcome.reply.Result()

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// lookInterval is how often memory is measured while a file is being read.
-func lookInterval() time.Duration {
+// measureInterval is how often memory is measured while a file is being read.
+func measureInterval() time.Duration {
 	if runtime.GOOS == "linux" {
 		return 10 * time.Millisecond
 	}

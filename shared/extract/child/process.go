@@ -103,8 +103,8 @@ func (p *process) exchange(file extract.File) exchange {
 	return outcome
 }
 
-// postMortem makes sure that a child which did not answer is gone, and says why.
-func (p *process) postMortem() error {
+// exitError makes sure that a child which did not answer is gone, and says why.
+func (p *process) exitError() error {
 	p.kill(nil)
 	<-p.exited
 	// A bare Canceled is what kill(nil) leaves: nobody had a reason.

@@ -2,7 +2,6 @@ package reader
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,10 +34,6 @@ func (c pdfCell) text() string {
 		texts[index] = word.text
 	}
 	return strings.Join(texts, " ")
-}
-
-func (b box) alignsWith(other box) bool {
-	return math.Abs(b.left-other.left) < alignment || math.Abs(b.right-other.right) < alignment || math.Abs(b.centre()-other.centre()) < alignment
 }
 
 // band is lines that follow each other and share a strip across the page.

@@ -82,12 +82,6 @@ func gridsOf(rules []box) []grid {
 	return slices.DeleteFunc(grids, func(each grid) bool { return each.across == nil })
 }
 
-func (b box) transposed() box { return box{b.bottom, b.top, b.left, b.right} }
-
-func (b box) meets(other box) bool {
-	return b.gapTo(other) < ruleReach && b.transposed().gapTo(other.transposed()) < ruleReach
-}
-
 // joinRules makes one horizontal rule of those that are drawn cell by cell.
 func joinRules(pieces []box) []box {
 	slices.SortFunc(pieces, func(a, b box) int { return cmp.Compare(a.middle(), b.middle()) })

@@ -147,11 +147,3 @@ func (l textLayout) box(index int) box {
 	}
 	return upright(box{float64(found.Rect.Left), float64(found.Rect.Right), float64(found.Rect.Bottom), float64(found.Rect.Top)}, l.rotation)
 }
-
-// upright takes a page's rotation, which counts quarter turns clockwise.
-func upright(place box, rotation enums.FPDF_PAGE_ROTATION) box {
-	for range rotation {
-		place = box{left: place.bottom, right: place.top, bottom: -place.right, top: -place.left}
-	}
-	return place
-}

@@ -138,7 +138,7 @@ func TestPDF(t *testing.T) {
 }
 
 func TestGlyphsBecomeCharacters(t *testing.T) {
-	assert.Equal(t, "office\n文", tidyPDFText("o\ufb03ce\r\n\u2f42"))
+	assert.Equal(t, "office\n文", normalizePDFText("o\ufb03ce\r\n\u2f42"))
 	assert.True(t, isGarbage(strings.Repeat("\ue001\x03 a", 20)))
 	assert.False(t, isGarbage(strings.Repeat("\uf0b7 A bullet point\n", 20)))
 }

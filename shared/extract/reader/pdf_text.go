@@ -68,7 +68,7 @@ func (f *pdfFile) turnedText(page requests.Page, rotation enums.FPDF_PAGE_ROTATI
 	units := utf16.Encode([]rune(found.Text))
 	layout := textLayout{engine: f.engine, page: loaded.TextPage, rotation: rotation, units: units, hasGaps: len(units) != count.Count}
 	text, f.lastTable = withTables(layout.lines(), f.lastTable, func() []box { return f.rules(page, rotation) })
-	return joinBrokenWords(tidyPDFText(text)), false, nil
+	return joinBrokenWords(normalizePDFText(text)), false, nil
 }
 
 // isUnturned reports whether a page's text is upright before any rotation. It
@@ -85,22 +85,22 @@ func (f *pdfFile) isUnturned(page references.FPDF_TEXTPAGE, count int) bool {
 	return level >= samples-2
 }
 
-func tidyPDFText(text string) string {
-	var tidy strings.Builder
-	tidy.Grow(len(text))
+func normalizePDFText(text string) string {
+	var normal strings.Builder
+	normal.Grow(len(text))
 	for _, character := range text {
 		switch {
 		case character == '\r', character == '\u00ad', character == 0:
 		case character == '\ufffe':
-			tidy.WriteString(lineEndHyphen)
+			normal.WriteString(lineEndHyphen)
 		case character >= '\ufb00' && character <= '\ufdff', character >= '\ufe70' && character <= '\ufefc', unicode.Is(unicode.Radical, character):
 			// Ligatures, Arabic letter shapes and radicals are glyphs, which nobody searches for.
-			tidy.WriteString(norm.NFKC.String(string(character)))
+			normal.WriteString(norm.NFKC.String(string(character)))
 		default:
-			tidy.WriteRune(character)
+			normal.WriteRune(character)
 		}
 	}
-	return strings.TrimSpace(tidy.String())
+	return strings.TrimSpace(normal.String())
 }
 
 // joinBrokenWords drops the hyphens at line ends. It keeps one before a digit, in
