@@ -286,7 +286,7 @@ func TestBadGroupsPanelsAndQuestionsAreRefusedByName(t *testing.T) {
 	} {
 		s.admin.post(bad.path, bad.body).refuses(http.StatusBadRequest, bad.text)
 	}
-	s.admin.post(groupsPath, object{"name": "g", "sparkIds": []string{sparks[0], "no such"}}).refuses(http.StatusNotFound, "sparkIds[1]: Spark not found")
+	s.admin.post(groupsPath, object{"name": "g", "sparkIds": []string{sparks[0], "no such"}}).refuses(http.StatusNotFound, `sparkIds[1]: Spark not found: "no such"`)
 	s.admin.post(panelsPath, object{"name": "p", "groupIds": []string{"없음"}}).refuses(http.StatusNotFound, "groupIds[0]")
 	s.admin.get(strings.Replace(ask, "/ask", "/export?format=pdf", 1)).refuses(http.StatusBadRequest, "format must be csv")
 	assert.Empty(t, s.model.Calls())

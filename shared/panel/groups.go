@@ -72,7 +72,7 @@ func (s *Service) checkGroup(ctx context.Context, caller domain.Caller, prefix s
 		if spark, err := passes[i].Spark(); err == nil {
 			id = spark.ID
 		} else if refusal := domain.AsError(err); !slices.Contains(before, id) {
-			return group, domain.Errorf(refusal.Code, "%ssparkIds[%d]: %s", prefix, i, refusal.Message)
+			return group, domain.Errorf(refusal.Code, "%ssparkIds[%d]: %s: %.64q", prefix, i, refusal.Message, id)
 		}
 		if !slices.Contains(group.SparkIDs, id) {
 			group.SparkIDs = append(group.SparkIDs, id)
