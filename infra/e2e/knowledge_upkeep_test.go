@@ -2,10 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -122,5 +125,24 @@ func TestATextSentAgainWithItsExternalIDIsKeptOnce(t *testing.T) {
 		s.settle()
 		assert.Len(t, books.list(books.path), 1)
 		assert.Equal(t, []string{refundFact}, books.found("refunds"))
+	}
+}
+
+func TestALinkIsTriedAgainWhileItsSiteIsBusy(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]string{http.StatusTooManyRequests: "ready", http.StatusServiceUnavailable: "ready", http.StatusNotFound: "failed"} {
+		var fetches atomic.Int64
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if fetches.Add(1) == 1 {
+				w.WriteHeader(status)
+			}
+			_, _ = io.WriteString(w, refundFact)
+		}))
+		t.Cleanup(site.Close)
+		s := newStage(t, setup{variables: map[string]string{"PARLEY_FETCH_ALLOW": site.Listener.Addr().String()}})
+		books := s.admin.newLibrary()
+		id := books.post(books.path, object{"link": site.URL}).expect(http.StatusAccepted).text("data.id")
+		s.settleLater()
+		assert.Equal(t, want, books.get(books.path+"/"+id).text("data.status"), status)
 	}
 }

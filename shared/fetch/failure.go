@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 
 	"parley/shared/domain"
 )
@@ -25,6 +26,13 @@ var (
 type statusError int
 
 func (e statusError) Error() string { return fmt.Sprintf("fetch: status %d", int(e)) }
+
+// IsBusy reports whether a download failed with a status that asks for a later attempt.
+func IsBusy(err error) bool {
+	status, _ := errors.AsType[statusError](err)
+	busy := []statusError{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return slices.Contains(busy, status)
+}
 
 // explain names the cause of a failed download.
 func explain(ctx context.Context, err error) *domain.Error {

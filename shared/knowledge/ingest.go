@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"parley/shared/domain"
+	"parley/shared/fetch"
 	"parley/shared/metering"
 	"parley/shared/queue"
 	"parley/shared/search"
@@ -135,7 +136,7 @@ func (w *Worker) postpone(ctx context.Context, job queue.Job) error {
 func isTransient(err error) bool {
 	switch domain.AsError(err).Code {
 	case domain.CodeInvalid, domain.CodeNotFound, domain.CodeForbidden, domain.CodeTooLarge, domain.CodeProviderRefused, domain.CodeQuotaExceeded:
-		return false
+		return fetch.IsBusy(err)
 	}
 	return true
 }
