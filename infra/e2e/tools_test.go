@@ -49,7 +49,9 @@ func TestToolChoiceHoldsOnEveryProvider(t *testing.T) {
 		}
 
 		d.restart(prose)
-		d.try(asking("Go")[0], legalTools, `"tool_choice": "required"`).refuses(http.StatusBadGateway, "no valid reply")
+		failed := d.try(asking("Go")[0], legalTools, `"tool_choice": "required"`)
+		failed.refuses(http.StatusBadGateway, "no valid reply in 3 tries. The reply was text, where a tool call is required.")
+		assert.NotContains(t, failed.body, "Call one of", "the words of the repair are for the model")
 		assert.Len(t, d.model.Calls(), 3)
 	})
 }

@@ -48,7 +48,7 @@ func (r *run) withUsableCalls(step domain.Message) domain.Message {
 
 // takeCalls runs a step's calls to the server's tools and returns the caller's.
 // If one of those is unfit, none is returned, and the model is told why.
-func (r *run) takeCalls(ctx context.Context, step domain.Message) (forCaller []domain.ToolCall, problem string) {
+func (r *run) takeCalls(ctx context.Context, step domain.Message) (forCaller []domain.ToolCall, problem *violation) {
 	var forServer []domain.ToolCall
 	var refusals []domain.ToolResult
 	for i, part := range step.Parts {
@@ -59,8 +59,8 @@ func (r *run) takeCalls(ctx context.Context, step domain.Message) (forCaller []d
 			forServer = append(forServer, *call)
 		default:
 			refusal := "Not run, because another call was refused. Make this call again."
-			if own := r.contract.checkCall(*call, r.outcome.Finish); own != "" {
-				refusal, problem = own, own
+			if own := r.contract.checkCall(*call, r.outcome.Finish); own != nil {
+				refusal, problem = own.forModel(), own
 			}
 			forCaller = append(forCaller, *call)
 			refusals = append(refusals, domain.ToolResult{CallID: call.ID, Content: refusal, IsError: true})
@@ -69,7 +69,7 @@ func (r *run) takeCalls(ctx context.Context, step domain.Message) (forCaller []d
 	}
 	results := r.runTools(ctx, forServer)
 	r.steps = append(r.steps, step)
-	if problem != "" || len(forCaller) == 0 {
+	if problem != nil || len(forCaller) == 0 {
 		r.steps = append(r.steps, resultsOf(step.Calls(), append(results, refusals...)))
 		return nil, problem
 	}
@@ -77,7 +77,7 @@ func (r *run) takeCalls(ctx context.Context, step domain.Message) (forCaller []d
 	if len(results) > 0 {
 		r.steps = append(r.steps, domain.ResultsMessage(results))
 	}
-	return forCaller, ""
+	return forCaller, nil
 }
 
 // makeReplayable mends a call that a provider wrote but would not take back.

@@ -49,13 +49,13 @@ func (r *run) emitText(text string) {
 }
 
 // checkText is the contract's, on a text without its marks. Those of a text that it accepts are kept.
-func (r *run) checkText(text string) (accepted, problem string) {
+func (r *run) checkText(text string) (accepted string, problem *violation) {
 	if len(r.passages) == 0 || !r.contract.buffersText() {
 		return r.contract.checkText(text)
 	}
 	var stripper cite.Stripper
 	text = stripper.Write(text) + stripper.Flush()
-	if accepted, problem = r.contract.checkText(text); problem == "" {
+	if accepted, problem = r.contract.checkText(text); problem == nil {
 		start := strings.Index(text, accepted)
 		for _, mark := range stripper.Marks {
 			r.stripper.Marks = append(r.stripper.Marks, cite.Mark{At: mark.At - start, Text: mark.Text})

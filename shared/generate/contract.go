@@ -93,48 +93,58 @@ func IsToolName(name string) bool {
 	return name != "" && len(name) <= maxToolNameBytes
 }
 
+// violation is how a reply breaks the contract. The model is told both halves, and the caller only the cause.
+type violation struct{ cause, remedy string }
+
+// The causes that several violations share.
+const (
+	noCall = "The reply was text, where a tool call is required."
+	cutOff = "It was cut off at the length limit."
+)
+
+func (v *violation) forModel() string { return strings.TrimSpace(v.cause + " " + v.remedy) }
+
 // buffersText reports whether text may yet be rejected, and so cannot be streamed as it comes.
 func (c *contract) buffersText() bool {
 	return c.Format != nil || c.Choice.Mode == domain.ToolsRequired
 }
 
-// checkCall tells the model what is wrong with a call to a tool of the caller's, or nothing.
-func (c *contract) checkCall(call domain.ToolCall, finish domain.Finish) (problem string) {
+// checkCall is nil for a call that the caller may be given.
+func (c *contract) checkCall(call domain.ToolCall, finish domain.Finish) *violation {
 	parameters, isKnown := c.arguments[call.Name]
 	switch {
 	case !isKnown || c.Choice.Mode == domain.ToolsNone:
-		return "There is no such tool now."
+		return &violation{cause: "The tool that was called is not on offer."}
 	case c.Choice.Name != "" && call.Name != c.Choice.Name:
-		return "Only the tool " + c.Choice.Name + " may be called now."
+		return &violation{cause: "Only the tool " + c.Choice.Name + " may be called now."}
 	case finish == domain.FinishLength:
 		// Providers close the arguments that they have so far, which may then fit the schema.
-		return "Your reply was cut off at the length limit. Call the tool again, and be briefer."
+		return &violation{cutOff, "Call the tool again, and be briefer."}
 	}
 	invalid := schema.ValidateObject(call.Arguments)
 	if invalid == nil && parameters != nil {
 		compiled, err := c.schemas.Compile(parameters)
 		if err != nil {
-			return "The tool's schema " + err.Error() + "."
+			return &violation{cause: "The tool's schema " + err.Error() + "."}
 		}
 		invalid = compiled.Validate(call.Arguments)
 	}
 	if invalid != nil {
-		return "The arguments were refused: " + invalid.Error() + ". Call the tool again with arguments that fit its schema."
+		return &violation{"The arguments were refused: " + invalid.Error() + ".", "Call the tool again with arguments that fit its schema."}
 	}
-	return ""
+	return nil
 }
 
-// checkText returns a reply without calls as the caller is to have it, or tells
-// the model what is wrong with it.
-func (c *contract) checkText(text string) (accepted, problem string) {
+// checkText returns a reply without calls as the caller is to have it, or what is wrong with it.
+func (c *contract) checkText(text string) (accepted string, problem *violation) {
 	switch {
 	case c.Choice.Name != "":
-		return "", "Do not answer in text. Call the tool " + c.Choice.Name + " now."
+		return "", &violation{noCall, "Call the tool " + c.Choice.Name + " now."}
 	case c.Choice.Mode == domain.ToolsRequired:
 		names := domain.Map(c.Tools, func(tool domain.Tool) string { return tool.Name })
-		return "", "Do not answer in text. Call one of these tools now: " + strings.Join(names, ", ") + "."
+		return "", &violation{noCall, "Call one of these tools now: " + strings.Join(names, ", ") + "."}
 	case c.Format == nil:
-		return text, ""
+		return text, nil
 	}
 	text = UnwrapJSON(text)
 	var invalid error
@@ -144,9 +154,9 @@ func (c *contract) checkText(text string) (accepted, problem string) {
 		invalid = schema.ValidateObject([]byte(text))
 	}
 	if invalid != nil {
-		return "", "Your reply was refused: " + invalid.Error() + ". Reply again with only the whole, corrected JSON."
+		return "", &violation{"The reply was refused: " + invalid.Error() + ".", "Reply again with only the whole, corrected JSON."}
 	}
-	return text, ""
+	return text, nil
 }
 
 // UnwrapJSON takes away the prose or code fence around one JSON value. It tries

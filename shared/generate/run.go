@@ -143,7 +143,7 @@ func (r *run) loop(ctx context.Context) (domain.Message, error) {
 			return r.finish(response.Message.Text()), nil
 		}
 
-		var problem string
+		var problem *violation
 		if step := r.withUsableCalls(response.Message); len(step.Calls()) > 0 {
 			var calls []domain.ToolCall
 			r.stripCalls(step)
@@ -152,30 +152,30 @@ func (r *run) loop(ctx context.Context) (domain.Message, error) {
 			}
 		} else {
 			var text string
-			if text, problem = r.checkText(step.Text()); problem == "" {
+			if text, problem = r.checkText(step.Text()); problem == nil {
 				r.outcome.IsJSON = r.Options.Format != nil
 				return r.finish(text), nil
 			}
 			r.rejectText(step.Text(), problem)
 		}
-		if problem == "" {
+		if problem == nil {
 			continue
 		}
 		if repairs++; repairs > maxRepairs {
 			return domain.Message{}, domain.Errorf(domain.CodeInvalidOutput,
-				"The model gave no valid reply in %d tries. It was last told: %s", repairs, problem)
+				"The model gave no valid reply in %d tries. %s", repairs, problem.cause)
 		}
 	}
 }
 
-func (r *run) rejectText(text, problem string) {
+func (r *run) rejectText(text string, problem *violation) {
 	if strings.TrimSpace(text) != "" {
 		r.steps = append(r.steps, domain.TextMessage(domain.RoleAssistant, text))
 	}
 	if r.outcome.Finish == domain.FinishLength {
-		problem += " It was cut off at the length limit, so be briefer."
+		problem.cause, problem.remedy = problem.cause+" "+cutOff, problem.remedy+" Be briefer."
 	}
-	r.steps = append(r.steps, domain.TextMessage(domain.RoleUser, problem))
+	r.steps = append(r.steps, domain.TextMessage(domain.RoleUser, problem.forModel()))
 }
 
 // finish makes the answer from its last step's text, which is emitted now if it was held back.
