@@ -109,9 +109,9 @@ func TestOpenAIErrorsHaveOpenAIsShape(t *testing.T) {
 	request := object{"model": s.admin.newSpark(nil), "messages": asking("Hi"), "stream": true}
 	const shape = `{"error": {"message": %q, "type": "invalid_request_error", "param": null, "code": %q}}`
 	assert.JSONEq(t, fmt.Sprintf(shape, "Access denied", "forbidden"), s.newAccount(nil).post(openAICompletions, request).expect(http.StatusForbidden).body)
-	assert.JSONEq(t, fmt.Sprintf(shape, "Spark not found", "not_found"),
+	assert.JSONEq(t, fmt.Sprintf(shape, "The model 'gpt-4o' is no spark: give a spark's id or slug", "not_found"),
 		s.admin.post(openAICompletions, merged(request, object{"model": "gpt-4o"})).expect(http.StatusNotFound).body)
-	s.admin.post(openAICompletions, object{"messages": asking("Hi")}).refuses(http.StatusBadRequest, "Spark ID is required")
+	s.admin.post(openAICompletions, object{"messages": asking("Hi")}).refuses(http.StatusBadRequest, "model is required")
 	assert.Equal(t, "unauthorized", s.client("").post(openAICompletions, request).expect(http.StatusUnauthorized).text("error.code"))
 
 	s.model.Script(llmtest.Reply{BreakAfter: 1})

@@ -125,6 +125,7 @@ func TestAModelThatIsNoSparkIsRefusedByName(t *testing.T) {
 	for _, model := range []string{"gpt-4.1", "gpt-4o"} {
 		s.admin.post(responsesPath, merged(base, object{"model": model})).refuses(http.StatusNotFound, "'"+model+"' is no spark")
 		s.admin.post(responsesPath, object{"model": model, "input": "Hello"}).refuses(http.StatusNotFound, "'"+model+"' is no spark")
+		s.admin.post(openAICompletions, object{"model": model, "messages": asking("Hello")}).refuses(http.StatusNotFound, "'"+model+"' is no spark")
 	}
 }
 

@@ -56,7 +56,11 @@ type Request struct {
 func (r *Request) Subject() domain.Subject { return domain.Subject{EndUserID: string(r.EndUserID)} }
 
 func (h handlers) complete(ctx context.Context, call *api.Call, body Request) (answer.Reply, error) {
-	request, err := body.request(call)
+	spark, err := call.Spark()
+	if err != nil {
+		return answer.Reply{}, err
+	}
+	request, err := body.request(call, spark)
 	if err != nil {
 		return answer.Reply{}, err
 	}
@@ -64,11 +68,8 @@ func (h handlers) complete(ctx context.Context, call *api.Call, body Request) (a
 	return responder.Respond(ctx, h.engine.Run(call.UntilClientLeaves(ctx), request))
 }
 
-func (r Request) request(call *api.Call) (request generate.Request, err error) {
-	request = generate.Request{Caller: call.Caller, EndUserID: string(r.EndUserID), Stream: r.Stream}
-	if request.Spark, err = call.Spark(); err != nil {
-		return request, err
-	}
+func (r Request) request(call *api.Call, spark domain.SparkView) (request generate.Request, err error) {
+	request = generate.Request{Caller: call.Caller, Spark: spark, EndUserID: string(r.EndUserID), Stream: r.Stream}
 	if request.Options, err = r.Domain(r.ModelChoice); err != nil {
 		return request, err
 	}

@@ -89,7 +89,11 @@ func (h handlers) completeAsOpenAI(ctx context.Context, call *api.Call, request 
 	if err := endUser.CheckGiven("safety_identifier or user"); err != nil {
 		return reply, err
 	}
-	run, err := Request{Messages: endingInAQuestion(request.Messages), EndUserID: endUser, Options: request.Options}.request(call)
+	spark, err := answer.SparkAsModel(call, request.Model, "")
+	if err != nil {
+		return reply, err
+	}
+	run, err := Request{Messages: endingInAQuestion(request.Messages), EndUserID: endUser, Options: request.Options}.request(call, spark)
 	if err != nil {
 		return reply, err
 	}

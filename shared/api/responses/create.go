@@ -3,7 +3,6 @@ package responses
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,7 +32,7 @@ func (h handlers) create(ctx context.Context, call *api.Call, body ResponseReque
 		return Response{}, err
 	}
 	request := generate.Request{Caller: call.Caller, EndUserID: body.endUser(), Options: options, Stream: body.Stream}
-	if request.Spark, err = sparkOf(call, body.Model, turn.Conversation.SparkID); err != nil {
+	if request.Spark, err = answer.SparkAsModel(call, body.Model, turn.Conversation.SparkID); err != nil {
 		return Response{}, err
 	}
 	if err := h.readInput(ctx, &body, &turn, &request); err != nil {
@@ -60,19 +59,6 @@ func (h handlers) create(ctx context.Context, call *api.Call, body ResponseReque
 		h.purge.DeleteUnused(ctx, turn.Conversation)
 	}
 	return response, err
-}
-
-// sparkOf is the spark that a request names as its model, or else its chat's. Both may be empty.
-func sparkOf(call *api.Call, model, chatsSparkID string) (domain.SparkView, error) {
-	spark, err := call.Spark()
-	switch {
-	case model == "" && chatsSparkID == "":
-		return spark, domain.Invalidf("model is required: a spark's id or slug")
-	// Admission drops a name that no spark could have, such as gpt-4.1, and would give the chat's spark.
-	case model != "" && (!domain.IsSlug(strings.ToLower(model)) || domain.HasCode(err, domain.CodeNotFound)):
-		return spark, domain.Errorf(domain.CodeNotFound, "The model %s is no spark: give a spark's id or slug", quoted(model))
-	}
-	return spark, err
 }
 
 // turnOf finds the place in a chat that a request goes on from. It is zero for one with no past.
