@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"strings"
-	"sync"
 
 	"parley/shared/domain"
 	"parley/shared/table"
@@ -15,20 +14,9 @@ const maxPositionBytes = 256
 
 // each yields every item of a query, reading it a page of query.Limit at a time.
 func (s *Store) each(ctx context.Context, query table.Query) iter.Seq2[table.Item, error] {
-	return s.eachFrom(ctx, query, func() (table.Page, error) { return s.table.Query(ctx, query) })
-}
-
-// eachPrefetched is each, but begins to read the first page at once.
-func (s *Store) eachPrefetched(ctx context.Context, query table.Query) iter.Seq2[table.Item, error] {
-	firstPage := sync.OnceValues(func() (table.Page, error) { return s.table.Query(ctx, query) })
-	go func() { _, _ = firstPage() }() // the sequence gives the outcome
-	return s.eachFrom(ctx, query, firstPage)
-}
-
-func (s *Store) eachFrom(ctx context.Context, query table.Query, firstPage func() (table.Page, error)) iter.Seq2[table.Item, error] {
 	return func(yield func(table.Item, error) bool) {
-		query := query
-		for page, err := firstPage(); ; page, err = s.table.Query(ctx, query) {
+		for query := query; ; {
+			page, err := s.table.Query(ctx, query)
 			if err != nil {
 				yield(table.Item{}, domain.StorageFailed(err))
 				return

@@ -71,11 +71,10 @@ func (s *Store) Trace(ctx context.Context, c domain.Conversation, seq int64) (do
 	return s.loadTrace(ctx, c, seq, *row)
 }
 
-// Traces yields the traces of a conversation's answers, oldest first, holding few
-// at a time. It begins to read at once, so that an export waits once for a short chat.
+// Traces yields the traces of a conversation's answers, oldest first, holding few at a time.
 func (s *Store) Traces(ctx context.Context, c domain.Conversation) iter.Seq2[domain.Trace, error] {
 	traces := tracesOf(c)
-	return mapEach(s.eachPrefetched(ctx, traces.between(1, c.Head)), func(item table.Item) (domain.Trace, error) {
+	return mapEach(s.each(ctx, traces.between(1, c.Head)), func(item table.Item) (domain.Trace, error) {
 		row, err := decodeBytes[traceRow](item.Data)
 		if err != nil {
 			return domain.Trace{}, err
