@@ -35,7 +35,7 @@ type samServer struct {
 func (s *samServer) address() string { return net.JoinHostPort(s.host, strconv.Itoa(s.port)) }
 func (s *samServer) url() string     { return "http://" + s.address() }
 
-func (s *samServer) start(variablesFile, profile string, log io.Writer) error {
+func (s *samServer) start(variablesFile, profile, accessKeyID string, log io.Writer) error {
 	root, err := stack.Root()
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (s *samServer) start(variablesFile, profile string, log io.Writer) error {
 	running, s.interrupt = context.WithCancel(context.Background())
 	process := exec.CommandContext(running, filepath.Join(root, "infra/tools/sam.sh"), args...)
 	process.Dir = root
-	process.Env = environment()
+	process.Env = environment(accessKeyID)
 	process.Stdout, process.Stderr = log, log
 	// In a group of its own, sam gets one interrupt, ours. A second would end its cleaning up.
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -80,8 +80,8 @@ func (s *samServer) start(variablesFile, profile string, log io.Writer) error {
 
 // environment keeps the user's AWS account out: sam hands whatever credentials
 // it finds to the containers.
-func environment() []string {
-	variables := []string{"AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local", "AWS_DEFAULT_REGION=us-east-1"}
+func environment(accessKeyID string) []string {
+	variables := []string{"AWS_ACCESS_KEY_ID=" + accessKeyID, "AWS_SECRET_ACCESS_KEY=local", "AWS_DEFAULT_REGION=us-east-1"}
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "AWS_") {
 			variables = append(variables, variable)

@@ -6,6 +6,7 @@ package samlocal
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -96,7 +97,7 @@ func (s *Stage) start(ctx context.Context, options Options) error {
 	lambda := &samServer{command: "start-lambda", host: options.Host.Listen, port: lambdaPort}
 	api := &samServer{command: "start-api", host: loopback, port: options.Port}
 	for _, server := range []*samServer{lambda, api} {
-		if err := server.start(variablesFile, profile, options.Log); err != nil {
+		if err := server.start(variablesFile, profile, s.Resources.AccessKeyID, options.Log); err != nil {
 			return err
 		}
 		s.stops = append(s.stops, server.stop)
@@ -115,7 +116,8 @@ func (s *Stage) createResources(ctx context.Context, template *stack.Template, o
 	if err != nil {
 		return err
 	}
-	server, err := moto.Start(options.Host.Listen)
+	// Every container on the machine can reach that address, so the key is known only to the stage's own.
+	server, err := moto.Start(options.Host.Listen, rand.Text())
 	if err != nil {
 		return err
 	}

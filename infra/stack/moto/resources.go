@@ -21,11 +21,12 @@ import (
 
 // Resources are one stage's table, bucket, queues and secret, with clients for them.
 type Resources struct {
-	Config   aws.Config
-	DynamoDB *dynamodb.Client
-	S3       *s3.Client
-	SQS      *sqs.Client
-	Secrets  *secretsmanager.Client
+	AccessKeyID string
+	Config      aws.Config
+	DynamoDB    *dynamodb.Client
+	S3          *s3.Client
+	SQS         *sqs.Client
+	Secrets     *secretsmanager.Client
 
 	Stack  string
 	Table  string
@@ -38,15 +39,16 @@ type Resources struct {
 func (s *Server) Create(ctx context.Context, template *stack.Template, name string) (*Resources, error) {
 	endpoint := s.Config()
 	made := &Resources{
-		Config:   endpoint,
-		DynamoDB: dynamodb.NewFromConfig(endpoint),
-		S3:       s3.NewFromConfig(endpoint, func(options *s3.Options) { options.UsePathStyle = true }),
-		SQS:      sqs.NewFromConfig(endpoint),
-		Secrets:  secretsmanager.NewFromConfig(endpoint),
-		Stack:    name,
-		Table:    name,
-		Bucket:   name,
-		Queues:   map[queue.Name]string{},
+		AccessKeyID: s.AccessKeyID,
+		Config:      endpoint,
+		DynamoDB:    dynamodb.NewFromConfig(endpoint),
+		S3:          s3.NewFromConfig(endpoint, func(options *s3.Options) { options.UsePathStyle = true }),
+		SQS:         sqs.NewFromConfig(endpoint),
+		Secrets:     secretsmanager.NewFromConfig(endpoint),
+		Stack:       name,
+		Table:       name,
+		Bucket:      name,
+		Queues:      map[queue.Name]string{},
 	}
 	_, err := made.S3.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &made.Bucket})
 	err = errors.Join(err,
@@ -128,7 +130,7 @@ func (r *Resources) Variables() map[string]string {
 		"AWS_EC2_METADATA_DISABLED": "true",
 		"AWS_ENDPOINT_URL":          aws.ToString(r.Config.BaseEndpoint),
 		"AWS_REGION":                region,
-		"AWS_ACCESS_KEY_ID":         dummyCredential,
+		"AWS_ACCESS_KEY_ID":         r.AccessKeyID,
 		"AWS_SECRET_ACCESS_KEY":     dummyCredential,
 		"PARLEY_STACK":              r.Stack,
 		"PARLEY_TABLE":              r.Table,

@@ -4,6 +4,7 @@ package moto
 
 import (
 	"bufio"
+	"cmp"
 	_ "embed" // for the server's script
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 
 const (
 	region = "us-east-1"
-	// dummyCredential serves as key id and as secret. moto checks neither.
+	// dummyCredential serves as the secret, which moto does not check, and as the key id of an open server.
 	dummyCredential = "local"
 )
 
@@ -32,20 +33,24 @@ var script string
 // Server is a running moto. It serves one request at a time, so a long poll
 // of a queue holds up everything else.
 type Server struct {
-	URL     string
+	URL string
+	// AccessKeyID is the key that clients name.
+	AccessKeyID string
+
 	process *exec.Cmd
 	stdin   io.Closer
 }
 
 // Start runs the checkout's moto on a free port of a local address. It ends
-// with this process at the latest.
-func Start(host string) (*Server, error) {
+// with this process at the latest. It serves only the clients that name
+// accessKeyID, or anyone if that is empty.
+func Start(host, accessKeyID string) (*Server, error) {
 	root, err := stack.Root()
 	if err != nil {
 		return nil, err
 	}
 	process := exec.Command(filepath.Join(root, ".tools/moto/bin/python"), "-P", "-c", script, host)
-	process.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true")
+	process.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "REQUIRED_ACCESS_KEY_ID="+accessKeyID)
 	process.Stderr = os.Stderr
 	stdin, err := process.StdinPipe()
 	if err != nil {
@@ -59,7 +64,7 @@ func Start(host string) (*Server, error) {
 		return nil, fmt.Errorf("start moto (infra/tools/install.sh moto installs it): %w", err)
 	}
 
-	server := &Server{process: process, stdin: stdin}
+	server := &Server{AccessKeyID: cmp.Or(accessKeyID, dummyCredential), process: process, stdin: stdin}
 	port, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		return nil, fmt.Errorf("moto ended before it listened: %w", errors.Join(err, server.Close()))
@@ -79,6 +84,6 @@ func (s *Server) Config() aws.Config {
 	return aws.Config{
 		Region:       region,
 		BaseEndpoint: aws.String(s.URL),
-		Credentials:  credentials.NewStaticCredentialsProvider(dummyCredential, dummyCredential, ""),
+		Credentials:  credentials.NewStaticCredentialsProvider(s.AccessKeyID, dummyCredential, ""),
 	}
 }

@@ -2,9 +2,13 @@
 
 moto's back ends are not thread-safe. Connections still get a thread each, so
 that an idle one holds up nobody. The port is printed once it is listening.
+
+moto checks no credentials. If REQUIRED_ACCESS_KEY_ID is set, a request that does
+not name that key is refused.
 """
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -19,8 +23,13 @@ def main() -> None:
     """Run the server."""
     moto = DomainDispatcherApplication(create_backend_app)
     turn = threading.Lock()
+    key = os.environ.get("REQUIRED_ACCESS_KEY_ID", "")
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        # A signed link has the key in its query.
+        if key not in environ.get("HTTP_AUTHORIZATION", "") + environ.get("QUERY_STRING", ""):
+            start_response("403 Forbidden", [("Content-Length", "0")])
+            return []
         with turn:
             return list(moto(environ, start_response))
 

@@ -16,7 +16,7 @@ import (
 
 // moto takes seconds to start, so a test binary shares one, which ends with it.
 var sharedServer = sync.OnceValues(func() (*moto.Server, error) {
-	return moto.Start("127.0.0.1")
+	return moto.Start("127.0.0.1", "")
 })
 
 // New makes a table, bucket, queues and secret that no other test uses.
