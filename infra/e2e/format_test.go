@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,7 +20,7 @@ import (
 	"parley/shared/table"
 )
 
-var recordFormat = flag.String("record-format", "", "write what this build stores to a new file, such as testdata/format-2.json.gz")
+var recordFormat = flag.String("record-format", "", "write what this build stores to a new file, such as testdata/format-3.json.gz")
 
 // storedStage is all that a stage held in some version of the stored format,
 // with what it then answered. A recorded file is never changed.
@@ -31,6 +32,8 @@ type storedStage struct {
 	Replies map[string]string
 	// Chat ends in a call that awaits its result.
 	Chat, CallID string
+	// Later is nil in format 1.
+	Later *laterData
 }
 
 // Signed links differ from one read to the next.
@@ -49,6 +52,9 @@ func TestWhatEarlierVersionsStoredOpensWhole(t *testing.T) {
 	for _, path := range paths {
 		s, recorded := newStage(t), readStoredStage(t, path)
 		s.restore(recorded)
+		if recorded.Later != nil {
+			s.advance(time.Until(recorded.Later.RecordedAt))
+		}
 
 		owner := s.client(recorded.Key)
 		for route, body := range recorded.Replies {
@@ -63,6 +69,9 @@ func TestWhatEarlierVersionsStoredOpensWhole(t *testing.T) {
 		assert.NotEmpty(t, answer.field("metadata.ragCitations").Array())
 		assert.Contains(t, s.lastPrompt().Last().Text, "Notes on "+planted, "the attachment was not recalled")
 		s.settle()
+		if recorded.Later != nil {
+			recorded.Later.goOn(owner)
+		}
 	}
 }
 
@@ -113,11 +122,13 @@ func recordStoredStage(t *testing.T, path string) {
 	s.model.Script(llmtest.Reply{Calls: []llmtest.ToolCall{{Name: "weather"}}}, llmtest.Reply{})
 	recorded.CallID = owner.post(recorded.Chat+"/messages", object{"content": "Weather?", "tools": []object{{"name": "weather"}}}).text("tool_calls.0.id")
 	s.settle()
+	later, laterRoutes := recordLaterData(owner)
+	recorded.Later = later
 
-	for _, route := range []string{
+	for _, route := range append(laterRoutes,
 		"/api/v1/auth/me", "/api/v1/api-keys", "/api/v1/usage?from=2000-01-01&to=2999-01-01", "/api/v1/sparks", "/api/v1/sparks/ada/knowledge",
-		"/api/v1/chats?endUserId=kim", recorded.Chat + "/messages", "/api/v1/uploads", "/api/v1/end-users/kim/export", threadsPath, threadsPath + "/" + thread,
-	} {
+		"/api/v1/chats?endUserId=kim", recorded.Chat+"/messages", "/api/v1/uploads", "/api/v1/end-users/kim/export", threadsPath, threadsPath+"/"+thread,
+	) {
 		recorded.Replies[route] = withoutLinks(owner.get(route).expect(http.StatusOK).body)
 	}
 	for name, data := range s.stored() {
