@@ -11,7 +11,7 @@ import (
 
 func TestATurnThatRemembersOtherChatsWaitsTwiceBeforeTheModelAndOnceAfter(t *testing.T) {
 	t.Parallel()
-	s, trips := newCountingStage(t)
+	s, trips := newCountingStage(t, "chats")
 	kim := newPerson(s)
 	kim.client = s.newAccount(object{"retentionDays": 9})
 	kim.spark = kim.newSpark(object{"memory": "endUser"})

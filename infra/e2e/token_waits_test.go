@@ -60,11 +60,11 @@ func (r *roundTrips) Add(ctx context.Context, key table.Key, deltas map[string]i
 	return r.Table.Add(ctx, key, deltas, expires)
 }
 
-// newCountingStage is a stage that counts the round trips of its chats function.
-func newCountingStage(t *testing.T) (*testStage, *roundTrips) {
+// newCountingStage is a stage that counts the round trips of one function.
+func newCountingStage(t *testing.T, counted string) (*testStage, *roundTrips) {
 	trips := &roundTrips{}
 	return newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
-		if function == "chats" {
+		if function == counted {
 			trips.Table, ports.Table = ports.Table, trips
 		}
 		return ports
@@ -92,7 +92,7 @@ func (r *roundTrips) aroundModel(s *testStage, turn func()) []int {
 
 func TestAWarmTurnWithATokenAndEveryLimitWaitsTwiceBeforeTheModelAndOnceAfter(t *testing.T) {
 	t.Parallel()
-	s, trips := newCountingStage(t)
+	s, trips := newCountingStage(t, "chats")
 	account := s.newAccount(object{"rateLimit": 300, "monthlyTokenLimit": 1_000_000, "endUserMonthlyTokenLimit": 1_000_000, "retentionDays": 9})
 	spark := account.newSpark(object{"systemPrompt": strings.Repeat("Be kind. ", 500)})
 	kim := account.tokenFor("kim", spark)
@@ -102,7 +102,7 @@ func TestAWarmTurnWithATokenAndEveryLimitWaitsTwiceBeforeTheModelAndOnceAfter(t 
 
 func TestAWarmTurnInAnotherFormatWaitsAsOftenAsANativeOne(t *testing.T) {
 	t.Parallel()
-	s, trips := newCountingStage(t)
+	s, trips := newCountingStage(t, "chats")
 	spark := s.admin.newSpark(nil)
 	page, conversation, previous := s.admin.tokenFor("kim", spark).page(spark, "a"), s.admin.newConversation(nil), ""
 	asked := object{"model": spark, "input": "Hello", "user": "kim"}

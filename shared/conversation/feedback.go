@@ -11,13 +11,13 @@ import (
 const maxCommentLength = 2000
 
 // SaveFeedback rates one of a chat's answers, in place of any earlier rating.
-func (s *Service) SaveFeedback(ctx context.Context, chat domain.Conversation, seq int64, rating domain.Rating, comment string) (domain.Feedback, error) {
+func (s *Service) SaveFeedback(ctx context.Context, chat Snapshot, seq int64, rating domain.Rating, comment string) (domain.Feedback, error) {
 	feedback := domain.Feedback{ChatID: chat.ID, Seq: seq, SparkID: chat.SparkID, Rating: rating, Comment: comment, UpdatedAt: s.store.Now()}
 	if err := cmp.Or(rating.Check(), domain.CheckLength("comment", comment, maxCommentLength)); err != nil {
 		return feedback, err
 	}
 	var role domain.Role
-	for entry, err := range s.store.Entries(ctx, chat, store.Range{First: seq, Last: seq}) {
+	for entry, err := range s.store.Entries(ctx, chat.Conversation, store.Range{First: seq, Last: seq}) {
 		if err != nil {
 			return feedback, err
 		}

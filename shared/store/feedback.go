@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -38,13 +37,18 @@ func (row feedbackRow) pointers(accountID string) []table.Key {
 }
 
 // SaveFeedback stores feedback, in place of any on the same message.
-func (s *Store) SaveFeedback(ctx context.Context, chat domain.Conversation, feedback domain.Feedback) error {
+func (s *Store) SaveFeedback(ctx context.Context, chat Conversation, feedback domain.Feedback) error {
 	if !chat.HasFeedback {
-		if err := s.markHasFeedback(ctx, chat); err != nil {
+		// This is no activity, so it leaves UpdatedAt alone.
+		_, err := s.changeConversation(ctx, chat, func(next *Conversation) ([]table.Op, error) {
+			next.HasFeedback = true
+			return nil, nil
+		})
+		if err != nil {
 			return err
 		}
 	}
-	next := feedbackRow(feedback)
+	next, attempts := feedbackRow(feedback), 0
 	_, err := update(ctx, s, feedbackOf(chat.AccountID, chat.ID).key(ordinal(next.Seq)), func(current *feedbackRow) (feedbackRow, []table.Op, error) {
 		ops := []table.Op{table.Check(conversationKey(chat.AccountID, chat.ID)).IfExists()}
 		for _, key := range next.pointers(chat.AccountID) {
@@ -53,20 +57,11 @@ func (s *Store) SaveFeedback(ctx context.Context, chat domain.Conversation, feed
 		if current != nil {
 			ops = append(ops, deleteStale(current.pointers(chat.AccountID), next.pointers(chat.AccountID))...)
 		}
-		return next, ops, s.CheckExists(ctx, chat)
-	})
-	return err
-}
-
-// markHasFeedback is no activity, so it leaves UpdatedAt alone.
-func (s *Store) markHasFeedback(ctx context.Context, chat domain.Conversation) error {
-	read, err := s.Conversation(ctx, chat.AccountID, chat.ID)
-	if read == nil {
-		return cmp.Or[error](err, domain.NotFound(string(chat.Kind)))
-	}
-	_, err = s.changeConversation(ctx, *read, func(next *Conversation) ([]table.Op, error) {
-		next.HasFeedback = true
-		return nil, nil
+		if attempts++; attempts > 1 {
+			// The condition that failed may be the chat's.
+			return next, ops, s.CheckExists(ctx, chat.Conversation)
+		}
+		return next, ops, nil
 	})
 	return err
 }

@@ -54,7 +54,7 @@ func (h handlers) saveFeedback(ctx context.Context, call *api.Call, body Rating)
 	if err != nil {
 		return api.Data[Feedback]{}, err
 	}
-	feedback, err := h.conversations.SaveFeedback(ctx, chat.Conversation, answer.SeqOf(chat.ID, call.Request.PathValue("messageId")), body.Rating, body.Comment)
+	feedback, err := h.conversations.SaveFeedback(ctx, chat, answer.SeqOf(chat.ID, call.Request.PathValue("messageId")), body.Rating, body.Comment)
 	return api.Data[Feedback]{Data: wireFeedback(chat.Conversation, feedback)}, err
 }
 

@@ -9,27 +9,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"parley/shared/stage"
 )
 
-// newStageCounting is a stage that counts the round trips of one function.
-func newStageCounting(t *testing.T, counted string) (*testStage, *roundTrips) {
-	trips := &roundTrips{}
-	return newStage(t, setup{wrap: func(function string, ports stage.Ports) stage.Ports {
-		if function == counted {
-			trips.Table, ports.Table = ports.Table, trips
-		}
-		return ports
-	}}), trips
-}
+const roundTripTries = 10
 
 // atMost checks the round trips of a warm request. A busy machine can only make
 // calls overlap less, so the request is repeated while they are too many.
 func (r *roundTrips) atMost(t *testing.T, most int, request func()) {
 	t.Helper()
 	least := 1000
-	for tries := 0; tries < 10 && least > most; tries++ {
+	for tries := 0; tries < roundTripTries && least > most; tries++ {
 		began := r.change(0)
 		request()
 		least = min(least, r.change(0)-began)
@@ -39,7 +28,7 @@ func (r *roundTrips) atMost(t *testing.T, most int, request func()) {
 
 func TestAPageOfHistoryIsReadBesideItsForks(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "chats")
+	s, trips := newCountingStage(t, "chats")
 	chat := s.admin.newChat(s.admin.newSpark(nil), nil)
 	s.admin.post(chat+"/import", object{"messages": importedMessages(0, 6)}).expect(http.StatusOK)
 	trips.atMost(t, 2, func() { assert.Len(t, s.admin.history(chat), 6) })
@@ -47,14 +36,14 @@ func TestAPageOfHistoryIsReadBesideItsForks(t *testing.T) {
 
 func TestOwnAndSharedSparksAreListedTogether(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "sparks")
+	s, trips := newCountingStage(t, "sparks")
 	spark := s.admin.newSpark(nil)
 	trips.atMost(t, 3, func() { assert.Contains(t, s.admin.get("/api/v1/sparks").body, spark) })
 }
 
 func TestASearchOfThreadsStopsAtItsLimit(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "threads")
+	s, trips := newCountingStage(t, "threads")
 	var threads []string
 	for i := range 30 {
 		threads = append(threads, s.admin.newThread())
@@ -71,7 +60,7 @@ func TestASearchOfThreadsStopsAtItsLimit(t *testing.T) {
 
 func TestAnExportReadsManyChatsAndUploadsAtOnce(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "chats")
+	s, trips := newCountingStage(t, "chats")
 	spark := s.admin.newSpark(nil)
 	const count = 20
 	for range count {
@@ -88,7 +77,7 @@ func TestAnExportReadsManyChatsAndUploadsAtOnce(t *testing.T) {
 
 func TestAnEndUsersChatsAreReadOnceForTheirList(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "chats")
+	s, trips := newCountingStage(t, "chats")
 	s.admin.newChat(s.admin.newSpark(nil), object{"endUserId": "kim"})
 	// Admission, the list in either format, the chats, their end user, and their sparks.
 	trips.atMost(t, 6, func() { assert.Len(t, s.admin.list("/api/v1/chats?endUserId=kim"), 1) })
@@ -96,8 +85,25 @@ func TestAnEndUsersChatsAreReadOnceForTheirList(t *testing.T) {
 
 func TestAFullPageOfItemsIsOneRead(t *testing.T) {
 	t.Parallel()
-	s, trips := newStageCounting(t, "chats")
+	s, trips := newCountingStage(t, "chats")
 	path := "/api/v1/openai/conversations/" + s.admin.newConversation(object{"items": importedMessages(0, 150)}) + "/items?limit=100"
 	// Admission, the saved forks, and the page.
 	trips.atMost(t, 3, func() { assert.Len(t, s.admin.get(path).expect(http.StatusOK).field("data").Array(), 100) })
+}
+
+func TestAChatsFirstFeedbackReadsTheChatOnce(t *testing.T) {
+	t.Parallel()
+	s, trips := newCountingStage(t, "chats")
+	spark := s.admin.newSpark(nil)
+	var paths []string
+	for range roundTripTries {
+		chat := s.admin.newChat(spark, object{"endUserId": "kim"})
+		s.admin.say(chat, "Hello")
+		paths = append(paths, chat+"/messages/"+s.admin.history(chat)[1].Get("id").String()+"/feedback")
+	}
+	// Admission, the answer, the chat's mark, any earlier feedback, and the write.
+	trips.atMost(t, 5, func() {
+		s.admin.put(paths[0], object{"rating": "up"}).expect(http.StatusOK)
+		paths = paths[1:]
+	})
 }
