@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	tours = 15
+	tours = 11
 	// snowflakePrefix is where the thread routes are served again, for today's Snowflake clients.
 	snowflakePrefix = "/snowflake"
 )
