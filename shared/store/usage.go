@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -53,6 +54,9 @@ func (s *Store) AddUsage(ctx context.Context, payer domain.Payer, calls ...Model
 	today := s.Now().Format(time.DateOnly)
 	add := func(days span) error {
 		_, err := s.table.Add(ctx, days.key(today), deltas, time.Time{})
+		if errors.Is(err, table.ErrItemFull) {
+			return s.addOverflow(ctx, days, today, deltas)
+		}
 		return err
 	}
 	var group errgroup.Group
@@ -61,6 +65,19 @@ func (s *Store) AddUsage(ctx context.Context, payer domain.Payer, calls ...Model
 	}
 	err := add(span{shardPartition(usagePartition(payer.AccountID), rand.N(usageShardCount)), "day#"})
 	return cmp.Or(err, group.Wait())
+}
+
+// addOverflow is for a day whose row has no room for another model's name. Limits
+// read the tokens there, and the models' counters go in a row of their own.
+func (s *Store) addOverflow(ctx context.Context, days span, day string, deltas map[string]int64) error {
+	if _, err := s.table.Add(ctx, days.key(day), map[string]int64{countTokens: deltas[countTokens]}, time.Time{}); err != nil {
+		return err
+	}
+	byModel := maps.Clone(deltas)
+	delete(byModel, countTokens)
+	names := strings.Join(slices.Sorted(maps.Keys(byModel)), " ")
+	_, err := s.table.Add(ctx, days.key(day+"#"+digest(names)), byModel, time.Time{})
+	return err
 }
 
 // usageSpans hold the usage of a payer's end user or, if it has none, of its whole account.

@@ -23,6 +23,9 @@ const (
 // ErrCondition means that a condition of a write did not hold and nothing was written.
 var ErrCondition = errors.New("table: condition failed")
 
+// ErrItemFull means that an Add would take its item past MaxItemBytes, and added nothing.
+var ErrItemFull = errors.New("table: the item has no room for these counters")
+
 // Table is implemented by each adapter. Adapters retry throttling and
 // transaction conflicts themselves. After any error from Write but
 // ErrCondition the outcome is unknown; and since an adapter may repeat a call
@@ -40,7 +43,7 @@ type Table interface {
 	// Add adds to an item's counters atomically, creating the item if need be,
 	// and returns all its counters. A counter item is never the target of Put.
 	// An expires that is not zero replaces the item's. Rarely, when DynamoDB's
-	// reply is lost, the deltas are added twice.
+	// reply is lost, the deltas are added twice. It may return ErrItemFull.
 	Add(ctx context.Context, key Key, deltas map[string]int64, expires time.Time) (map[string]int64, error)
 }
 

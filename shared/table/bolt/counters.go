@@ -79,6 +79,9 @@ func (t *Table) Add(ctx context.Context, key table.Key, deltas map[string]int64,
 	if !expires.IsZero() {
 		item.Expires = expires
 	}
+	if item.Size() > table.MaxItemBytes {
+		return nil, table.ErrItemFull
+	}
 	t.counters.set(key, encodeRecord(item))
 	return item.Counts, nil
 }

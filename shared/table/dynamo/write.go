@@ -147,6 +147,9 @@ func (t *Table) Add(ctx context.Context, key table.Key, deltas map[string]int64,
 		})
 		return err
 	})
+	if hasCode(err, "ValidationException") && strings.Contains(err.Error(), "exceeded the maximum allowed size") {
+		return nil, table.ErrItemFull
+	}
 	if err != nil {
 		return nil, fmt.Errorf("table: add: %w", err)
 	}

@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(*testing.T) table.Table) {
 		"calls at a limit are accepted":         acceptsAtLimits,
 		"one of many rival writes wins":         oneRivalWins,
 		"concurrent additions are all counted":  countsEveryAdd,
+		"a full item takes no more counters":    refusesCountersPastLimit,
 		"a cancelled context stops every call":  honoursCancellation,
 		"random calls agree with a plain model": agreesWithModel,
 	}
@@ -152,6 +153,22 @@ func refusesPastLimits(t *testing.T, s subject) {
 
 	items, _ := readAll(t, s, table.Query{Partition: s.partition})
 	assert.Empty(t, items)
+}
+
+func refusesCountersPastLimit(t *testing.T, s subject) {
+	const nameBytes = 60 << 10
+	add := func(letter int) error {
+		_, err := s.Add(t.Context(), s.key("a"), map[string]int64{strings.Repeat(string(rune('a'+letter)), nameBytes): 1}, time.Time{})
+		return err
+	}
+	const fit = table.MaxItemBytes / nameBytes
+	for letter := range fit {
+		require.NoError(t, add(letter))
+	}
+	assert.ErrorIs(t, add(fit), table.ErrItemFull)
+	counts, err := s.Add(t.Context(), s.key("a"), map[string]int64{"short": 1}, time.Time{})
+	require.NoError(t, err)
+	assert.Len(t, counts, fit+1)
 }
 
 func acceptsAtLimits(t *testing.T, s subject) {
