@@ -80,7 +80,7 @@ func EstimateTokens(text string) int {
 func ClipTokens(text string, tokens int) string {
 	hundredths, before := 0, uint8(spaceByte)
 	for at, char := range []byte(text) {
-		if hundredths += int(tokenCost[before][kindOf[char]]); (hundredths+99)/100 > tokens {
+		if hundredths += int(tokenCost[before][kindOf[char]]); hundredths > 100*tokens {
 			return Clip(text, at)
 		}
 		before = kindOf[char]

@@ -71,14 +71,11 @@ func (f *fitting) into(ctx context.Context, room int) error {
 		return err
 	}
 	var pieces []piece
-	for i := range f.messages {
-		room -= f.messages[i].Tokens()
+	for i, uncut := range f.messages {
 		if f.isStored {
-			pieces = f.appendPieces(pieces, i)
+			pieces, uncut.Parts = f.appendPieces(pieces, i)
 		}
-	}
-	for _, piece := range pieces {
-		room += piece.tokens
+		room -= uncut.Tokens()
 	}
 	for _, file := range files {
 		pieces = append(pieces, piece{&file.text, &file.wasCut, domain.EstimateTokens(file.text), f.weight(file.message)})
@@ -99,7 +96,8 @@ func (f *fitting) weight(message int) int {
 }
 
 // appendPieces adds a message's texts and results, on copies that can be changed.
-func (f *fitting) appendPieces(pieces []piece, message int) []piece {
+// It also returns the parts that cannot be cut.
+func (f *fitting) appendPieces(pieces []piece, message int) (all []piece, uncut []domain.Part) {
 	parts := slices.Clone(f.messages[message].Parts)
 	f.messages[message].Parts = parts
 	for i := range parts {
@@ -108,11 +106,13 @@ func (f *fitting) appendPieces(pieces []piece, message int) []piece {
 			result := *parts[i].Result
 			parts[i].Result, text = &result, &result.Content
 		}
-		if parts[i].State == nil {
+		if parts[i].State == nil && parts[i].Call == nil {
 			pieces = append(pieces, piece{text, &f.excerpted, domain.EstimateTokens(*text), f.weight(message)})
+		} else {
+			uncut = append(uncut, parts[i])
 		}
 	}
-	return pieces
+	return pieces, uncut
 }
 
 // share gives each piece, smallest first, at most its weight's share of the room that is left.

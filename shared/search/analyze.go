@@ -87,7 +87,16 @@ func cutRun(text string) (run, rest string, kind script) {
 }
 
 // appendTerms appends the terms of a text, in order.
-func appendTerms(terms []term, text string) []term {
+func appendTerms(terms []term, text string) []term { return analyze(terms, text, appendWord) }
+
+// appendWholeWords is appendTerms with one term for each word that spaces mark off.
+func appendWholeWords(terms []term, text string) []term {
+	return analyze(terms, text, func(terms []term, word string) []term {
+		return append(terms, wholeWord(strings.ToLower(word)))
+	})
+}
+
+func analyze(terms []term, text string, appendSpaced func([]term, string) []term) []term {
 	var prefix string
 	for rest := norm.NFKC.String(text); rest != ""; {
 		run, after, kind := cutRun(rest)
@@ -95,8 +104,8 @@ func appendTerms(terms []term, text string) []term {
 		case kind == syllabic || kind == unspaced:
 			terms = appendGrams(terms, run, kind)
 		case kind == spaced && len(run) <= maxWordBytes:
-			if terms = appendWord(terms, run); prefix != "" {
-				terms = appendWord(terms, prefix+run)
+			if terms = appendSpaced(terms, run); prefix != "" {
+				terms = appendSpaced(terms, prefix+run)
 			}
 		}
 		if kind == spaced && strings.HasPrefix(after, "-") && len(run) <= prefixBytes {
@@ -146,8 +155,10 @@ func appendWord(terms []term, word string) []term {
 		}
 		previous = r
 	}
-	return append(terms, (window<<16|' ')&^labelBit, term(xxhash.Sum64String(word))&^labelBit)
+	return append(terms, (window<<16|' ')&^labelBit, wholeWord(word))
 }
+
+func wholeWord(word string) term { return term(xxhash.Sum64String(word)) &^ labelBit }
 
 func isLowerASCII(word string) bool {
 	for _, char := range []byte(word) {

@@ -51,9 +51,9 @@ func (x Index) scoreWords(text string, budget int) (scores []float32, ideal floa
 		weight := idf(max(wanted.having, 1), x.Len()) / idf(1, x.Len())
 		ideal += weight
 		for number, list := range wanted.postings {
-			segment, start := x.segments[number], x.starts[number]
+			segment, own := x.segments[number], scores[x.starts[number]:]
 			for index, count := range list.all {
-				scores[start+index] += weight * frequency(float32(count), float32(segment.tokens(index))*x.perMeanLength)
+				own[index] += weight * frequency(float32(count), float32(segment.tokens(index))*x.perMeanLength)
 			}
 		}
 	}
@@ -62,15 +62,18 @@ func (x Index) scoreWords(text string, budget int) (scores []float32, ideal floa
 
 // lookUp returns a question's terms, the rarest first.
 func (x Index) lookUp(text string) []queryTerm {
-	var terms []queryTerm
-	for _, wanted := range queryTerms(text) {
-		found := queryTerm{postings: make([]postings, len(x.segments))}
-		for number, segment := range x.segments {
-			having, list := segment.lookUp(wanted)
-			found.having += having
-			found.postings[number] = list
+	wanted := queryTerms(text)
+	terms := make([]queryTerm, len(wanted))
+	lists := make([]postings, len(wanted)*len(x.segments))
+	for at := range terms {
+		terms[at].postings, lists = lists[:len(x.segments)], lists[len(x.segments):]
+	}
+	for number, segment := range x.segments {
+		for at := range terms {
+			having, list := segment.lookUp(wanted[at])
+			terms[at].having += having
+			terms[at].postings[number] = list
 		}
-		terms = append(terms, found)
 	}
 	slices.SortStableFunc(terms, func(a, b queryTerm) int { return cmp.Compare(a.having, b.having) })
 	return terms

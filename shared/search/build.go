@@ -2,7 +2,6 @@ package search
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 )
 
@@ -67,45 +66,39 @@ func (s *Segment) addText(passages []Passage) {
 		known.add(terms)
 		counts[index] = known.count(terms)
 	}
-	byNumber, sorted := invert(counts, len(known.terms)), slices.Clone(known.terms[1:])
-	slices.Sort(sorted)
-	s.entries = make([]byte, 0, len(sorted)*entryBytes)
-	s.postings = make([]byte, 0, cap(s.records))
-	for _, found := range sorted {
-		list, last := byNumber(*known.slot(found)), uint32(0)
-		s.postings = binary.AppendUvarint(s.postings, uint64(len(list)))
-		for _, own := range list {
-			s.postings = appendPosting(s.postings, int(own.passage-last), byte(min(own.count, math.MaxUint8)))
-			last = own.passage
-		}
-		s.endEntry(found)
-	}
+	s.addPostings(known, counts)
 }
 
-// posting is how often a passage has some term.
-type posting struct{ passage, count uint32 }
-
-// invert turns the terms of each passage, whose numbers are below limit, into
-// the passages of each term. It is a counting sort.
-func invert(counts [][]termCount, limit int) (byNumber func(number uint32) []posting) {
-	// A term's bound is at first where its postings start, and at last where they end.
-	bounds := make([]uint32, limit+1)
-	for _, own := range counts {
-		for _, found := range own {
-			bounds[found.number+1]++
-		}
-	}
-	for number := range limit {
-		bounds[number+1] += bounds[number]
-	}
-	all := make([]posting, bounds[limit])
+// addPostings turns each passage's terms into each term's passages. It first
+// measures the terms' postings, and then writes each in its place.
+func (s *Segment) addPostings(known *dictionary, counts [][]termCount) {
+	lists := make([]struct{ having, last, size, end uint32 }, len(known.terms))
+	scratch, total := make(postings, 0, binary.MaxVarintLen64), 0
 	for passage, own := range counts {
 		for _, found := range own {
-			all[bounds[found.number]] = posting{uint32(passage), found.count}
-			bounds[found.number]++
+			list := &lists[found.number]
+			size := len(appendPosting(scratch, passage-int(list.last), found.count))
+			list.having, list.last, list.size = list.having+1, uint32(passage), list.size+uint32(size)
+			total += size
 		}
 	}
-	return func(number uint32) []posting { return all[bounds[number-1]:bounds[number]] }
+	sorted := slices.Clone(known.terms[1:])
+	slices.Sort(sorted)
+	s.entries, s.postings = make([]byte, 0, len(sorted)*entryBytes), make([]byte, 0, total+2*len(sorted))
+	for _, found := range sorted {
+		list := &lists[*known.slot(found)]
+		s.postings = binary.AppendUvarint(s.postings, uint64(list.having))
+		list.last, list.end = 0, uint32(len(s.postings))
+		s.postings = append(s.postings, make([]byte, list.size)...)
+		s.endEntry(found)
+	}
+	for passage, own := range counts {
+		for _, found := range own {
+			list := &lists[found.number]
+			written := appendPosting(s.postings[:list.end], passage-int(list.last), found.count)
+			list.last, list.end = uint32(passage), uint32(len(written))
+		}
+	}
 }
 
 func (s *Segment) reserveRecords(passages []Passage) {

@@ -15,13 +15,16 @@ const (
 	excerptPieces  = 8
 	minPieceTokens = 32
 	maxPieceTokens = 256
+	// A query of more than longQueryTokens is mostly pasted text, whose n-grams match
+	// everywhere by chance. That much of its two ends is matched, by whole words.
+	longQueryTokens = 500
 )
 
 // Excerpt returns text itself if it fits in maxTokens. Otherwise it returns, in
 // their order, the start, the parts that best match the query, and in the room
 // that is left an even spread of the rest.
 func Excerpt(text, query string, maxTokens int) (excerpt string, cut bool) {
-	if len(domain.ClipTokens(text, maxTokens)) == len(text) {
+	if fits(text, maxTokens) {
 		return text, false
 	}
 	gapTokens := domain.EstimateTokens(Gap)
@@ -35,19 +38,16 @@ func Excerpt(text, query string, maxTokens int) (excerpt string, cut bool) {
 	pieces := Split(text, min(max(room/excerptPieces, minPieceTokens), maxPieceTokens))
 	chosen := make([]bool, len(pieces))
 	choose := func(index int) {
-		if index < 0 || index >= len(pieces) || chosen[index] {
-			return
-		}
-		if cost := domain.EstimateTokens(pieces[index]) + gapTokens; cost <= room {
+		if index >= 0 && index < len(pieces) && !chosen[index] && fits(pieces[index], room-gapTokens) {
 			chosen[index] = true
-			room -= cost
+			room -= domain.EstimateTokens(pieces[index]) + gapTokens
 		}
 	}
 	choose(0)
 	// What was asked about may run over the edge of its piece, so the best few
 	// bring their neighbours.
 	const withNeighbours = 2
-	for rank, index := range best(scorePieces(pieces, query), maxTokens/minPieceTokens) {
+	for rank, index := range Best(scorePieces(pieces, query), maxTokens/minPieceTokens) {
 		choose(index)
 		if rank < withNeighbours {
 			choose(index + 1)
@@ -62,6 +62,9 @@ func Excerpt(text, query string, maxTokens int) (excerpt string, cut bool) {
 	}
 	return joinChosen(pieces, chosen), true
 }
+
+// fits reads no further into a text than maxTokens go.
+func fits(text string, maxTokens int) bool { return domain.ClipTokens(text, maxTokens) == text }
 
 func joinChosen(pieces []string, chosen []bool) string {
 	var joined strings.Builder
@@ -78,7 +81,11 @@ func joinChosen(pieces []string, chosen []bool) string {
 // scorePieces is BM25 in one pass and with no index, for text that is searched
 // once. The pieces are of much the same length.
 func scorePieces(pieces []string, query string) []float32 {
-	asked := appendTerms(nil, trimQuery(query, maxQueryTokens))
+	termsOf := appendTerms
+	if !fits(query, longQueryTokens) {
+		termsOf, query = appendWholeWords, trimQuery(query, longQueryTokens)
+	}
+	asked := termsOf(nil, query)
 	if len(asked) == 0 {
 		return nil
 	}
@@ -87,7 +94,7 @@ func scorePieces(pieces []string, query string) []float32 {
 	matches, having := make([][]termCount, len(pieces)), make([]int, len(wanted.terms))
 	var terms []term
 	for index, piece := range pieces {
-		terms = appendTerms(terms[:0], piece)
+		terms = termsOf(terms[:0], piece)
 		matches[index] = wanted.count(terms)
 		for _, match := range matches[index] {
 			having[match.number]++

@@ -76,6 +76,28 @@ func TestExcerptKeepsTheStartAndWhatWasAskedFor(t *testing.T) {
 	}
 }
 
+func TestExcerptFindsAQuestionAtEitherEndOfAPastedText(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	prose := func(words int) string {
+		var text strings.Builder
+		for range words {
+			for range 3 {
+				text.WriteString(string("bdklmnrst"[random.IntN(9)]) + string("aeiou"[random.IntN(5)]))
+			}
+			text.WriteString(" ")
+		}
+		return text.String()
+	}
+	const question = "What is the vault's combination?"
+	for range 10 {
+		text := prose(9000) + "The vault's combination is 7-31-4. " + prose(4000)
+		for _, query := range []string{question + "\n" + prose(2000), prose(2000) + question} {
+			excerpt, _ := search.Excerpt(text, query, 2500)
+			require.True(t, strings.Contains(excerpt, "7-31-4"))
+		}
+	}
+}
+
 func TestExcerptSpreadsWhenNothingMatches(t *testing.T) {
 	excerpt, _ := search.Excerpt(report(5000), "Summarise this", 1000)
 	for thousand := range 5 {

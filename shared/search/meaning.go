@@ -63,7 +63,7 @@ func (m meaning) fuse(weights []float32, ideal float32) float32 {
 	if len(positions) == 0 {
 		return 0
 	}
-	positions = append(positions, best(weights, minCandidates)...)
+	positions = append(positions, Best(weights, minCandidates)...)
 	slices.Sort(positions)
 	top := slices.Max(weights)
 	sureness := min(1, max(top/max(ideal, 1)/sureShare, top*idf(1, len(weights))/sureScore, leastSureness))

@@ -1,6 +1,9 @@
 package search
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // postings lists the passages that have a term. Each is a varint: twice its
 // distance from the one before, plus hasCount if a byte follows that counts the
@@ -9,11 +12,11 @@ type postings []byte
 
 const hasCount = 1
 
-func appendPosting(list postings, distance int, count byte) postings {
+func appendPosting(list postings, distance int, count uint32) postings {
 	if count == 1 {
 		return binary.AppendUvarint(list, uint64(distance)<<1)
 	}
-	return append(binary.AppendUvarint(list, uint64(distance)<<1|hasCount), count)
+	return append(binary.AppendUvarint(list, uint64(distance)<<1|hasCount), byte(min(count, math.MaxUint8)))
 }
 
 // all yields each passage and its count.

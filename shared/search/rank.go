@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"parley/shared/domain"
 )
 
 const (
@@ -69,13 +71,13 @@ type Hit struct {
 // question, best first, however little that is.
 func (x Index) Search(query Query, scope Scope, limit int) []Hit {
 	found := x.weigh(query, x.hiddenFrom(scope), cmp.Or(query.MaxPostings, maxPostings))
-	return found.hits(best(found.weights, limit))
+	return found.hits(Best(found.weights, limit))
 }
 
 // BestFew is Search for the passages that are worth giving to a model.
 func (x Index) BestFew(query Query, scope Scope) []Hit {
 	found := x.weigh(query, x.hiddenFrom(scope), maxPostings)
-	chosen := best(found.weights, maxGiven)
+	chosen := Best(found.weights, maxGiven)
 	for len(chosen) > 0 && found.weights[chosen[len(chosen)-1]] < givenShare*found.weights[chosen[0]] {
 		chosen = chosen[:len(chosen)-1]
 	}
@@ -114,18 +116,18 @@ func (x Index) weigh(query Query, hidden []bool, postings int) evidence {
 			weights[position] = 0
 		}
 	}
-	leaders := best(weights, 1)
+	leaders := Best(weights, 1)
 	ideal += x.meaningOf(query, hidden).fuse(weights, ideal)
 	if query.Previous == nil || len(weights) == 0 {
 		return evidence{weights, ideal, leaders}
 	}
-	leaders = append(best(weights, 1), leaders...)
+	leaders = append(Best(weights, 1), leaders...)
 	earlier := x.weigh(*query.Previous, hidden, maxPostings/maxEarlier).weights
 	// An old subject gains no more than the question's own best passage has.
 	own := max(slices.Max(weights), 1)
 	gain := min(subjectWeight, own)
 	if gain >= givenShare*own {
-		leaders = append(leaders, best(earlier, 1)...)
+		leaders = append(leaders, Best(earlier, 1)...)
 	}
 	scale := gain / max(slices.Max(earlier), gain)
 	for position, weight := range earlier {
@@ -134,25 +136,28 @@ func (x Index) weigh(query Query, hidden []bool, postings int) evidence {
 	return evidence{weights, ideal + gain, leaders}
 }
 
-// best returns the positions of the greatest weights above zero, greatest
+// Best returns the positions of the greatest weights above zero, greatest
 // first. Of equals, the later wins: it is the more recent.
-func best(weights []float32, limit int) []int {
-	var kept []int
+func Best(weights []float32, limit int) []int {
+	// A key is a weight's bits, which are in the order of positive weights, and then
+	// its position. Integers sort several times as fast as anything with a comparison function.
+	var keys []uint64
 	var floor float32
 	trim := func() {
-		slices.SortFunc(kept, func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), b-a) })
-		if len(kept) > limit {
-			floor, kept = weights[kept[limit]], kept[:limit]
+		slices.Sort(keys)
+		if over := len(keys) - limit; over > 0 {
+			floor, keys = math.Float32frombits(uint32(keys[over-1]>>32)), slices.Delete(keys, 0, over)
 		}
 	}
-	for position, weight := range slices.Backward(weights) {
-		if weight <= floor {
+	for position := len(weights) - 1; position >= 0; position-- {
+		if weights[position] <= floor {
 			continue
 		}
-		if kept = append(kept, position); len(kept) > 2*limit {
+		if keys = append(keys, uint64(math.Float32bits(weights[position]))<<32|uint64(position)); len(keys) > 2*limit {
 			trim()
 		}
 	}
 	trim()
-	return kept
+	slices.Reverse(keys)
+	return domain.Map(keys, func(key uint64) int { return int(uint32(key)) })
 }

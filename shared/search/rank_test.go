@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -171,6 +172,24 @@ func TestSegmentsRankAsTheirMergeDoes(t *testing.T) {
 			assert.Equal(t, texts[hit.Position], apart.Passage(hit.Position).Text)
 			assert.True(t, hit.Score > 0 && hit.Score <= hits[max(rank-1, 0)].Score && hit.Score <= 1)
 		}
+	}
+}
+
+func TestBestIsTheStartOfASortWithTheLaterOfEqualsFirst(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 300 {
+		weights := make([]float32, random.IntN(200))
+		var above []int
+		for position := range weights {
+			if weights[position] = float32(random.IntN(30)-5) / 7; weights[position] > 0 {
+				above = append(above, position)
+			}
+		}
+		slices.SortStableFunc(above, func(a, b int) int { return cmp.Compare(weights[a], weights[b]) })
+		slices.Reverse(above)
+		limit := random.IntN(40)
+		best := search.Best(weights, limit)
+		require.True(t, slices.Equal(above[:min(limit, len(above))], best), "%v of %v", best, weights)
 	}
 }
 

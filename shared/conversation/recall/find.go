@@ -67,9 +67,9 @@ type found struct {
 }
 
 // foundIn yields the hits in a part of an index, whose first passage is at start.
-func foundIn(part search.Index, start int, hits []search.Hit) iter.Seq[found] {
+func foundIn(part search.Index, start int, hits iter.Seq[search.Hit]) iter.Seq[found] {
 	return func(yield func(found) bool) {
-		for _, hit := range hits {
+		for hit := range hits {
 			passage := part.Passage(hit.Position)
 			hit.Position += start
 			if !yield(found{hit, passage.Group, messageOf(passage)}) {

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -68,22 +69,45 @@ type ranking struct {
 	when  period
 }
 
-// rank returns the passages that are worth giving, best first, and from 0 to 1
+// rank yields the passages that are worth giving, best first, and returns from 0 to 1
 // how far the question bears on any of them.
-func (r ranking) rank() (ranked []search.Hit, bearing float64) {
+func (r ranking) rank() (ranked iter.Seq[search.Hit], bearing float64) {
 	weights, bearing := r.match()
-	matches := sorted(weights)
-	if r.addTime(weights, matches) {
-		matches, bearing = sorted(weights), 1
+	if r.addTime(weights) {
+		bearing = 1
 	}
-	worth := r.spread(matches[:min(len(matches), hitCount)])
-	for position, evidence := range worth {
-		worth[position] = evidence * r.worthOfSize(position)
+	matches := search.Best(weights, len(weights))
+	evidence, leaders := r.spread(matches[:min(len(matches), hitCount)], weights), r.leaders(matches)
+	return func(yield func(search.Hit) bool) {
+		for number, position := range leaders {
+			evidence[position] = 0
+			isRepeat := slices.Index(leaders, position) < number
+			if !isRepeat && !yield(search.Hit{Position: position, Weight: math.MaxFloat32 / float32(number+1)}) {
+				return
+			}
+		}
+		r.byWorth(evidence)(yield)
+	}, bearing
+}
+
+// byWorth yields passages by what their evidence is worth at their size, best first. Size
+// only lowers a passage, so it is read just for those that are near their turn.
+func (r ranking) byWorth(evidence []float32) iter.Seq[search.Hit] {
+	return func(yield func(search.Hit) bool) {
+		var waiting []search.Hit
+		for _, position := range search.Best(evidence, len(evidence)) {
+			next := search.Hit{Position: position, Weight: evidence[position]}
+			for ; len(waiting) > 0 && bestFirst(waiting[0], next) < 0; waiting = waiting[1:] {
+				if !yield(waiting[0]) {
+					return
+				}
+			}
+			next.Weight *= r.worthOfSize(position)
+			at, _ := slices.BinarySearchFunc(waiting, next, bestFirst)
+			waiting = slices.Insert(waiting, at, next)
+		}
+		slices.Values(waiting)(yield)
 	}
-	for number, position := range r.leaders(matches) {
-		worth[position] = max(worth[position], math.MaxFloat32/float32(number+1))
-	}
-	return sorted(worth), bearing
 }
 
 // worthOfSize is what a passage's size makes of its evidence.
@@ -98,8 +122,8 @@ func (r ranking) worthOfSize(position int) float32 {
 }
 
 // match returns the weights, by position, of the passages that match the question's words or meaning.
-func (r ranking) match() (weights map[int]float32, bearing float64) {
-	weights, top := make(map[int]float32, 2*hitCount), float32(1)
+func (r ranking) match() (weights []float32, bearing float64) {
+	weights, top := make([]float32, r.part.Len()), float32(1)
 	for number, hit := range r.part.Search(search.Query{Text: r.query.Text, MaxPostings: questionPostings}, r.scope, hitCount) {
 		if weights[hit.Position] = hit.Weight; number == 0 {
 			top, bearing = max(top, hit.Weight), min(hit.Share()/fullShare, float64(hit.Weight)/fullWeight)
@@ -116,7 +140,7 @@ func (r ranking) match() (weights map[int]float32, bearing float64) {
 
 // addTime adds the evidence of the time that the question names, and reports whether
 // there was any. A time that most of the passages are from tells none from another.
-func (r ranking) addTime(weights map[int]float32, matches []search.Hit) bool {
+func (r ranking) addTime(weights []float32) bool {
 	var within []int
 	visible := 0
 	for position := 0; r.when.isNamed() && position < r.part.Len(); position++ {
@@ -131,11 +155,11 @@ func (r ranking) addTime(weights map[int]float32, matches []search.Hit) bool {
 		return false
 	}
 	gain := float32(1)
-	if len(matches) > 0 {
-		gain = timeShare * matches[0].Weight
+	if top := slices.Max(weights); top > 0 {
+		gain = timeShare * top
 	}
 	for number, position := range within {
-		if _, isMatch := weights[position]; isMatch || number >= len(within)-hitCount {
+		if weights[position] > 0 || number >= len(within)-hitCount {
 			weights[position] = 2*weights[position] + gain
 		}
 	}
@@ -143,23 +167,23 @@ func (r ranking) addTime(weights map[int]float32, matches []search.Hit) bool {
 }
 
 // spread returns the evidence, by position, for hits and for what they lend to.
-func (r ranking) spread(hits []search.Hit) map[int]float32 {
-	evidence := make(map[int]float32, len(hits)*(reach+1))
+func (r ranking) spread(hits []int, weights []float32) []float32 {
+	evidence := make([]float32, len(weights))
 	hasLent := map[uint64]bool{}
 	for _, hit := range hits {
-		group := r.part.Group(hit.Position)
+		group := r.part.Group(hit)
 		// Squared, so that one strong hit outweighs a run of weak ones.
-		share := hit.Weight * hit.Weight
-		if r.isLongReply(hit.Position) {
-			if asked, isThere := r.messageBefore(hit.Position); isThere && !hasLent[group] {
+		share := weights[hit] * weights[hit]
+		if r.isLongReply(hit) {
+			if asked, isThere := r.messageBefore(hit); isThere && !hasLent[group] {
 				evidence[asked] += askedShare * share
 			}
 			hasLent[group], share = true, replyShare*share
 		}
-		evidence[hit.Position] += share
+		evidence[hit] += share
 		for step := 1; step <= reach; step++ {
 			share *= neighbourShare
-			for _, position := range [...]int{hit.Position - step, hit.Position + step} {
+			for _, position := range [...]int{hit - step, hit + step} {
 				// Another chat's passages may be hidden.
 				if position >= 0 && position < r.part.Len() && isSameChat(r.part.Group(position), group) {
 					evidence[position] += share
@@ -171,13 +195,10 @@ func (r ranking) spread(hits []search.Hit) map[int]float32 {
 }
 
 // leaders returns the positions of the best match, of what may correct it, and of a follow-up's subject.
-func (r ranking) leaders(matches []search.Hit) []int {
-	var positions []int
-	if len(matches) > 0 {
-		positions = append(positions, matches[0].Position)
-	}
-	if at := slices.IndexFunc(matches, func(hit search.Hit) bool { return r.isUsers(hit.Position) }); at >= 0 {
-		positions = append(positions, r.laterOn(matches[at].Position)...)
+func (r ranking) leaders(matches []int) []int {
+	positions := slices.Clone(matches[:min(len(matches), 1)])
+	if at := slices.IndexFunc(matches, r.isUsers); at >= 0 {
+		positions = append(positions, r.laterOn(matches[at])...)
 	}
 	if r.query.Previous != nil && domain.EstimateTokens(r.query.Text) <= followUpTokens {
 		previous := *r.query.Previous
@@ -238,16 +259,6 @@ func (r ranking) messageBefore(position int) (first int, isThere bool) {
 		return 0, false
 	}
 	return startOf(last), true
-}
-
-// sorted lists weights by position, best first.
-func sorted(weights map[int]float32) []search.Hit {
-	hits := make([]search.Hit, 0, len(weights))
-	for position, weight := range weights {
-		hits = append(hits, search.Hit{Position: position, Weight: weight})
-	}
-	slices.SortFunc(hits, bestFirst)
-	return hits
 }
 
 // bestFirst puts the more recent of equals first.
