@@ -213,9 +213,17 @@ const (
 // message of the given role. Tool results do not count the window, which their
 // own loop fills: a new summary would cost the model its reasoning so far. One
 // huge message does not hold a turn up: the model gets parts of it, as it did while that was recent.
+// Nor does the exchange that has just left a window which is cut whatever is folded.
+// The job is summarising that, and the turn would pay for the same summary.
 func (b branch) mustCatchUp(next domain.Role, contextTokens int) bool {
+	const exchange = 2
+	isLeftToJob := len(b.backlog) <= exchange && tokensOf(b.window, noLimit) > contextTokens
+	return b.isOverfull(contextTokens, next != domain.RoleTool && !isLeftToJob)
+}
+
+func (b branch) isOverfull(contextTokens int, countsWindow bool) bool {
 	tokens := tokensOf(b.backlog, contextTokens/4)
-	if next != domain.RoleTool && len(b.backlog) > 0 {
+	if countsWindow && len(b.backlog) > 0 {
 		tokens += tokensOf(b.window, contextTokens/4)
 	}
 	return len(b.backlog) > maxBacklog || tokens > contextTokens*2/5 || countWithin(b.backlog, maxBacklogBytes) < len(b.backlog)

@@ -40,7 +40,7 @@ func (s *Service) isFoldDue(b branch) bool {
 		return false
 	}
 	budget, tip := s.engine.ContextTokens, b.tip()
-	isLarge := len(b.backlog) >= foldMessages || tokensOf(b.backlog, noLimit) >= min(foldTokens, budget/4) || b.mustCatchUp(domain.RoleUser, budget)
+	isLarge := len(b.backlog) >= foldMessages || tokensOf(b.backlog, noLimit) >= min(foldTokens, budget/4) || b.isOverfull(budget, true)
 	return isLarge || s.isIdle(tip) || b.keepsBeingFiltered()
 }
 
@@ -90,6 +90,10 @@ func (s *Service) fold(ctx context.Context, read Snapshot, isIdle bool) error {
 	past, err := s.readBranch(ctx, c, c.Head, noLimit)
 	if err != nil || !isIdle && !s.isFoldDue(past) {
 		return err
+	}
+	// A turn that has begun is folding this itself, and will finish a short backlog. It queues the next job.
+	if _, isRunning := s.store.RunningTurn(read); isRunning && len(past.backlog) <= recentMessages && past.mustCatchUp(domain.RoleUser, s.engine.ContextTokens) {
+		return nil
 	}
 	telemetry.Count(ctx, telemetry.SummaryLag, len(past.backlog))
 
