@@ -37,15 +37,9 @@ func (b *bench) command(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var taken bySize
-	for i, size := range tourSizes() {
-		err := withServers(ctx, []starter{b.startParley}, func(servers []*server) (err error) {
-			taken[i], err = b.newTour(ctx, servers[0], size).repeat(commandTours, func(t *tour) { commandTour{t, b}.runAll() })
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("%d×: %w", size, err)
-		}
+	taken, err := b.tourAtBothSizes(ctx, b.withParley, commandTours, func(t *tour) { commandTour{t, b}.runAll() })
+	if err != nil {
+		return err
 	}
 	times := newTable("Median, ms", "Usual", "10×")
 	times.add("`parley dev`, from an empty folder to its first reply", number(ms(took)), "")

@@ -24,22 +24,13 @@ const (
 
 // routes fails if the stage has a route that the tour does not call.
 func (b *bench) routes(ctx context.Context) error {
-	var local, deployed bySize
-	for i, size := range tourSizes() {
-		visit := func(s *server, taken *timings) (err error) {
-			*taken, err = b.newTour(ctx, s, size).repeat(tours, (*tour).visitAll)
-			return err
-		}
-		err := withServers(ctx, []starter{b.startParley}, func(servers []*server) error { return visit(servers[0], &local[i]) })
-		if err != nil {
-			return fmt.Errorf("parley dev, %d×: %w", size, err)
-		}
-		err = b.withCloud(ctx, fmt.Sprint("routes-", size), func(c cloud) error {
-			return c.withGateway(ctx, func(s *server) error { return visit(s, &deployed[i]) })
-		})
-		if err != nil {
-			return fmt.Errorf("the functions, %d×: %w", size, err)
-		}
+	local, err := b.tourAtBothSizes(ctx, b.withParley, tours, (*tour).visitAll)
+	if err != nil {
+		return fmt.Errorf("parley dev: %w", err)
+	}
+	deployed, err := b.tourAtBothSizes(ctx, b.withFunctions, tours, (*tour).visitAll)
+	if err != nil {
+		return fmt.Errorf("the functions: %w", err)
 	}
 	times := newTable("Median, ms", "`parley dev`", "`parley dev`, 10×", "Lambda", "Lambda, 10×")
 	for _, route := range answering.Unwired().Routes() {

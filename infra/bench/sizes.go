@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -29,12 +31,10 @@ const (
 	tenfold = 10
 )
 
-func tourSizes() [2]int { return [2]int{1, tenfold} }
-
 // timings are by route or by command.
 type timings map[string]samples
 
-// bySize has the timings at each of tourSizes.
+// bySize has the timings at the usual size, and at ten times that.
 type bySize [2]timings
 
 func (s bySize) cells(name string) []string {
@@ -75,13 +75,34 @@ func (b *bench) newTour(ctx context.Context, s *server, size int) *tour {
 	return t
 }
 
-// repeat stocks an empty stage, and then visits it.
-func (t *tour) repeat(count int, visit func(*tour)) (timings, error) {
-	t.untimed(t.stock)
-	for range count {
-		visit(t)
-	}
-	return t.taken, t.err
+// A host gives use an empty stage.
+type host func(ctx context.Context, use func(*server) error) error
+
+func (b *bench) withParley(ctx context.Context, use func(*server) error) error {
+	return withServers(ctx, []starter{b.startParley}, func(servers []*server) error { return use(servers[0]) })
+}
+
+func (b *bench) withFunctions(ctx context.Context, use func(*server) error) error {
+	return b.withCloud(ctx, "functions-"+rand.Text(), func(c cloud) error { return c.withGateway(ctx, use) })
+}
+
+// tourAtBothSizes stocks a stage for each size, and visits each count times.
+func (b *bench) tourAtBothSizes(ctx context.Context, withStage host, count int, visit func(*tour)) (taken bySize, err error) {
+	err = withStage(ctx, func(first *server) error {
+		return withStage(ctx, func(second *server) error {
+			usual, large := b.newTour(ctx, first, 1), b.newTour(ctx, second, tenfold)
+			usual.untimed(usual.stock)
+			large.untimed(large.stock)
+			// The two take turns, so that a slow spell of the machine falls on both.
+			for range count {
+				visit(usual)
+				visit(large)
+			}
+			taken = bySize{usual.taken, large.taken}
+			return errors.Join(usual.err, large.err)
+		})
+	})
+	return taken, err
 }
 
 func (t *tour) time(name string, do func() (samples, error)) {
@@ -90,7 +111,7 @@ func (t *tour) time(name string, do func() (samples, error)) {
 	}
 	taken, err := do()
 	if err != nil {
-		t.err = fmt.Errorf("%s: %w", name, err)
+		t.err = fmt.Errorf("%s, at %d×: %w", name, t.size, err)
 	}
 	t.taken[name] = append(t.taken[name], taken...)
 }
