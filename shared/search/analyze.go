@@ -42,17 +42,19 @@ const (
 	combining        // as the character before it does
 )
 
-// asciiScripts spares most characters a call of scriptOf.
-var asciiScripts = func() (scripts [utf8.RuneSelf]script) {
-	for r := range scripts {
-		scripts[r] = scriptOf(rune(r))
+// isASCIIWordByte is a table because it is asked about nearly every byte of most texts.
+var isASCIIWordByte = func() (table [256]bool) {
+	for char := range rune(utf8.RuneSelf) {
+		table[char] = unicode.IsLetter(char) || unicode.IsDigit(char)
 	}
-	return scripts
+	return table
 }()
 
 func scriptOf(r rune) script {
 	const firstThai, longVowelMark = 0x0E00, 'ー'
 	switch {
+	case r < utf8.RuneSelf && !isASCIIWordByte[byte(r)]:
+		return separator
 	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
 		if unicode.In(r, unicode.M, unicode.Cf) {
 			return combining
@@ -70,13 +72,15 @@ func scriptOf(r rune) script {
 
 // cutRun cuts text, which is not empty, where its script first changes.
 func cutRun(text string) (run, rest string, kind script) {
+	end := 0
+	for end < len(text) && isASCIIWordByte[text[end]] {
+		end++
+	}
+	if end > 0 && end < len(text) && text[end] < utf8.RuneSelf {
+		return text[:end], text[end:], spaced
+	}
 	for at, r := range text {
-		var next script
-		if r < utf8.RuneSelf {
-			next = asciiScripts[r]
-		} else {
-			next = scriptOf(r)
-		}
+		next := scriptOf(r)
 		if at == 0 {
 			kind = next
 		} else if next != kind && next != combining {
@@ -113,7 +117,7 @@ func analyze(terms []term, text string, appendSpaced func([]term, string) []term
 		} else if run != "-" {
 			prefix = ""
 		}
-		rest = after
+		rest = strings.TrimPrefix(after, " ") // which spares the commonest run
 	}
 	return terms
 }

@@ -6,18 +6,18 @@ import (
 )
 
 // slotsPerTerm leaves most slots free, so that a search seldom takes a second step.
-const slotsPerTerm = 8
+const slotsPerTerm = 4
 
 // dictionary numbers terms from one, and counts them in texts. A text has about
-// as many terms as bytes, so this is a hash table of its own, with linear probing:
-// a map takes several times as long. It is not safe for concurrent use.
+// as many terms as bytes, so this is a hash table of its own, with linear probing,
+// which is faster than a map. It is not safe for concurrent use.
 type dictionary struct {
 	terms []term   // by number
 	slots []uint32 // numbers, and zero where free
 	// multiplier is random, so that no text can be written to collide.
 	multiplier term
 
-	counts []uint32 // by number; all zero between calls of count
+	counts []uint32 // by number; those of terms are zero between calls of count
 	seen   []uint32 // room for count
 }
 
@@ -48,7 +48,7 @@ func (d *dictionary) add(terms []term) {
 }
 
 func (d *dictionary) grow() {
-	d.slots = make([]uint32, 4*len(d.slots))
+	d.slots = make([]uint32, 2*len(d.slots))
 	for number := 1; number < len(d.terms); number++ {
 		*d.slot(d.terms[number]) = uint32(number)
 	}
@@ -64,6 +64,7 @@ func (d *dictionary) count(terms []term) []termCount {
 	d.counts[0] = 1 // so the other terms are never seen for the first time
 	for _, found := range terms {
 		number := *d.slot(found)
+		// The next term overwrites this unless it is new, which spares a branch.
 		seen[distinct] = number
 		if d.counts[number] == 0 {
 			distinct++
