@@ -90,6 +90,8 @@ lint-js:
 	for folder in $(dir $(call sources,package.json)); do \
 		(cd $$folder && npm ci --no-audit --no-fund && npm run lint) || exit 1; \
 	done
+# This script is in no package, so it borrows the playground's tools, whose tsc includes it.
+	cd shared/conversation/recall && $(CURDIR)/infra/playground/node_modules/.bin/eslint --config $(CURDIR)/infra/playground/eslint.config.js times.mjs
 
 lint-shell:
 	@$(INSTALL) shellcheck
