@@ -58,7 +58,7 @@ func (c chatsSource) Find(ctx context.Context, query search.Query, maxTokens int
 		return generate.Context{}, nil
 	}
 	recalled, err := c.search(ctx, c.own, c.checkpoint.Index, query, maxTokens)
-	if isLost(err) {
+	if search.IsLost(err) {
 		return c.findSeparately(ctx, query, maxTokens)
 	}
 	return generate.Context{Recalled: recalled}, err
@@ -76,7 +76,7 @@ func (c chatsSource) findSeparately(ctx context.Context, query search.Query, max
 		return found, err
 	}
 	recalled, err := c.search(ctx, profile, nil, query, half)
-	if isLost(err) {
+	if search.IsLost(err) {
 		c.logger.WarnContext(ctx, "an end user's recall index is lost", "error", err)
 		c.queueProfile(ctx, profile.Profile, checkIndex)
 		return found, nil

@@ -2,12 +2,10 @@ package conversation
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
 
-	"parley/shared/blob"
 	"parley/shared/conversation/recall"
 	"parley/shared/domain"
 	"parley/shared/generate"
@@ -32,7 +30,7 @@ func (r recallSource) Find(ctx context.Context, query search.Query, maxTokens in
 		return generate.Context{}, nil
 	}
 	recalled, err := r.recall.Find(ctx, r.checkpoint.Index, query, recall.MaxMessages, min(recall.MaxTokens, maxTokens))
-	if isLost(err) {
+	if search.IsLost(err) {
 		r.logger.WarnContext(ctx, "recall index is lost", "error", err)
 		r.queueReindex(ctx, r.conversation, r.checkpoint)
 		return generate.Context{}, nil
@@ -45,10 +43,6 @@ func (r recallSource) Find(ctx context.Context, query search.Query, maxTokens in
 
 func (s *Service) queueReindex(ctx context.Context, c domain.Conversation, checkpoint domain.Checkpoint) {
 	s.queue(ctx, c, queue.Job{Kind: reindexJob, ItemID: strconv.FormatInt(checkpoint.Through, 10)}, 0)
-}
-
-func isLost(err error) bool {
-	return errors.Is(err, blob.ErrNotFound) || errors.Is(err, search.ErrDamaged)
 }
 
 // extendIndex adds messages, with the text of their files, to a checkpoint's index.
@@ -99,7 +93,7 @@ func (s *Service) reindex(ctx context.Context, c domain.Conversation, through in
 	if err != nil || checkpoint.Through == 0 {
 		return err
 	}
-	if _, err = s.recall.Find(ctx, checkpoint.Index, search.Query{}, 1, 1); !isLost(err) && checkpoint.Revision == c.Revision {
+	if _, err = s.recall.Find(ctx, checkpoint.Index, search.Query{}, 1, 1); !search.IsLost(err) && checkpoint.Revision == c.Revision {
 		if err != nil || !recall.IsOutdated(checkpoint.Index) {
 			return err
 		}

@@ -100,15 +100,15 @@ func (s *Service) updateProfile(ctx context.Context, profile store.Profile, more
 	vectors := &sync.Map{}
 	for attempt := range profileAttempts {
 		u := &profileUpdate{Service: s, bucket: s.store.SegmentBucket(profile), vectors: vectors}
-		u.index = s.recall.Through(u.bucket)
+		u.index = s.recall.WithBucket(u.bucket)
 		if u.state, err = s.store.ReadProfile(ctx, profile); err != nil {
 			return err
 		}
-		doneWith, _ := s.recall.Keys(u.state.Index.Data) // an unreadable index fails below
+		doneWith, _ := recall.Keys(u.state.Index.Data) // an unreadable index fails below
 		if err = u.applyChanges(ctx); err == nil && more != nil {
 			err = more(u)
 		}
-		if isLost(err) {
+		if search.IsLost(err) {
 			// If a newer index has taken the segments away, this is outdated too.
 			err = cmp.Or(s.store.SaveIndex(ctx, &u.state, store.ProfileIndex{ID: rand.Text()}, nil, 0), store.ErrOutdated)
 		}
@@ -116,7 +116,7 @@ func (s *Service) updateProfile(ctx context.Context, profile store.Profile, more
 		if !domain.HasCode(err, domain.CodeUnavailable) {
 			doneWith = append(doneWith, u.bucket.Written...)
 		}
-		if purgeErr := s.store.PurgeSegments(ctx, profile, doneWith, s.recall.Keys); purgeErr != nil {
+		if purgeErr := s.store.PurgeSegments(ctx, profile, doneWith, recall.Keys); purgeErr != nil {
 			return purgeErr
 		}
 		if domain.HasCode(err, domain.CodeNotFound) && !s.profileExists(ctx, profile) {

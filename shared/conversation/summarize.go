@@ -97,7 +97,7 @@ func (s summarizer) advance(ctx context.Context, before domain.Checkpoint, chunk
 			s.logger.WarnContext(ctx, "memories are left until the chat is idle", "error", err)
 		}
 	}
-	if next.Index, err = s.extendIndex(ctx, embedder, c, next.Index, messages); isLost(err) {
+	if next.Index, err = s.extendIndex(ctx, embedder, c, next.Index, messages); search.IsLost(err) {
 		next.Index, err = s.buildIndex(ctx, embedder, c, next.Through)
 	}
 	return next, err

@@ -116,7 +116,7 @@ func (s *Searcher) queueUpkeep(ctx context.Context, spark domain.SparkView, kind
 func citationsOf(index search.Index, hits []search.Hit) ([]domain.Citation, error) {
 	var citations []domain.Citation
 	for _, hit := range hits {
-		citation, err := citationOf(index.Passage(hit.Position), hit.Score)
+		citation, err := citationOf(index.Passage(hit.Position), hit.Score())
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 
 	"parley/shared/domain"
 )
@@ -22,50 +21,17 @@ const (
 	givenShare = 0.62
 )
 
-// Index is segments that are searched as one. A passage's position counts from
-// zero through all of them in order.
-type Index struct {
-	segments      []*Segment
-	starts        []int // the position of each segment's first passage
-	length        int
-	perMeanLength float32 // one over the mean number of tokens in a passage
-}
-
-// NewIndex joins segments, at no cost that grows with their size.
-func NewIndex(segments ...*Segment) Index {
-	index := Index{segments: segments}
-	var tokens uint64
-	for _, segment := range segments {
-		index.starts = append(index.starts, index.length)
-		index.length += segment.Len()
-		tokens += segment.totalTokens()
-	}
-	index.perMeanLength = float32(index.length) / float32(max(tokens, 1))
-	return index
-}
-
-// Len returns the number of passages.
-func (x Index) Len() int { return x.length }
-
-// Passage returns the passage at a position.
-func (x Index) Passage(position int) Passage {
-	segment, index := x.locate(position)
-	return segment.Passage(index)
-}
-
-func (x Index) locate(position int) (*Segment, int) {
-	number := sort.SearchInts(x.starts, position+1) - 1
-	return x.segments[number], position - x.starts[number]
-}
-
 // Hit is a passage that has something in common with a question.
 type Hit struct {
 	Position int
-	// Weight is the evidence for the passage, which can be compared within one
-	// search. Score is the same on a scale from 0 to 1.
+	// Weight is the evidence for the passage, which can be compared within one search.
 	Weight float32
-	Score  float64
+	// Share is its weight over that of a passage that plainly answers.
+	Share float64
 }
+
+// Score is the hit's share on a scale from 0 to 1. An ordinary passage that has all of the question scores about 0.86.
+func (h Hit) Score() float64 { return 1 - math.Exp(-2*h.Share) }
 
 // Search returns the passages within a scope that have most in common with a
 // question, best first, however little that is.
@@ -102,9 +68,7 @@ type evidence struct {
 func (e evidence) hits(positions []int) []Hit {
 	hits := make([]Hit, len(positions))
 	for rank, position := range positions {
-		// An ordinary passage that has all of the question scores about 0.86.
-		score := 1 - math.Exp(-2*float64(e.weights[position]/e.ideal))
-		hits[rank] = Hit{Position: position, Weight: e.weights[position], Score: score}
+		hits[rank] = Hit{Position: position, Weight: e.weights[position], Share: float64(e.weights[position] / e.ideal)}
 	}
 	return hits
 }

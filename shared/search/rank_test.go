@@ -170,7 +170,7 @@ func TestSegmentsRankAsTheirMergeDoes(t *testing.T) {
 		require.Equal(t, merged.Search(search.Query{Text: question}, search.Scope{}, 300)[:5], hits)
 		for rank, hit := range hits {
 			assert.Equal(t, texts[hit.Position], apart.Passage(hit.Position).Text)
-			assert.True(t, hit.Score > 0 && hit.Score <= hits[max(rank-1, 0)].Score && hit.Score <= 1)
+			assert.True(t, hit.Score() > 0 && hit.Score() <= hits[max(rank-1, 0)].Score() && hit.Score() <= 1)
 		}
 	}
 }

@@ -70,9 +70,3 @@ func (x Index) hiddenFrom(scope Scope) []bool {
 	}
 	return hidden
 }
-
-// Group returns that of the passage at a position.
-func (x Index) Group(position int) uint64 {
-	segment, index := x.locate(position)
-	return segment.Group(index)
-}

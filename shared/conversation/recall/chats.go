@@ -50,7 +50,7 @@ func appendChat(meta []byte, chat domain.ChatRef) []byte {
 	return append(binary.AppendVarint(meta, chat.ExpiresIn), chat.ID...)
 }
 
-// cutChat parts the end of a passage's meta.
+// cutChat undoes appendChat.
 func cutChat(end []byte) (domain.Role, domain.ChatRef) {
 	role, chat, hasChat := bytes.Cut(end, []byte{0})
 	if !hasChat {
@@ -150,13 +150,13 @@ func (m *Memory) Filter(ctx context.Context, prefix string, index []byte, chatID
 }
 
 // Keys lists the objects that an index names.
-func (m *Memory) Keys(index []byte) ([]string, error) {
-	decoded, err := m.decode(index)
-	return domain.Map(decoded.stored, func(ref search.Ref) string { return ref.Key }), err
+func Keys(index []byte) ([]string, error) {
+	stored, _, err := cutIndex(index)
+	return domain.Map(stored, func(ref search.Ref) string { return ref.Key }), err
 }
 
-// Through returns a Memory that writes through a wrapper of its bucket.
-func (m *Memory) Through(bucket blob.Bucket) *Memory {
+// WithBucket returns a Memory that writes through a wrapper of its bucket.
+func (m *Memory) WithBucket(bucket blob.Bucket) *Memory {
 	wrapped := *m
 	wrapped.bucket = bucket
 	return &wrapped

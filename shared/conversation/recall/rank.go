@@ -126,13 +126,13 @@ func (r ranking) match() (weights []float32, bearing float64) {
 	weights, top := make([]float32, r.part.Len()), float32(1)
 	for number, hit := range r.part.Search(search.Query{Text: r.query.Text, MaxPostings: questionPostings}, r.scope, hitCount) {
 		if weights[hit.Position] = hit.Weight; number == 0 {
-			top, bearing = max(top, hit.Weight), min(hit.Share()/fullShare, float64(hit.Weight)/fullWeight)
+			top, bearing = max(top, hit.Weight), min(hit.Share/fullShare, float64(hit.Weight)/fullWeight)
 		}
 	}
 	if r.query.Vector != nil {
 		for _, hit := range r.part.Search(search.Query{Vector: r.query.Vector, Model: r.query.Model}, r.scope, hitCount) {
-			weights[hit.Position] += meaningShare * top * float32(hit.Share())
-			bearing = max(bearing, hit.Share()-chanceShare)
+			weights[hit.Position] += meaningShare * top * float32(hit.Share)
+			bearing = max(bearing, hit.Share-chanceShare)
 		}
 	}
 	return weights, min(bearing*bearing, 1)
@@ -204,7 +204,7 @@ func (r ranking) leaders(matches []int) []int {
 		previous := *r.query.Previous
 		previous.MaxPostings = sidePostings
 		for _, hit := range r.part.Search(previous, r.scope, followUpCount) {
-			if hit.Share() >= fullShare {
+			if hit.Share >= fullShare {
 				positions = append(positions, hit.Position)
 			}
 		}
@@ -220,7 +220,7 @@ func (r ranking) laterOn(position int) []int {
 	like.MaxPostings = sidePostings
 	var later []int
 	for _, hit := range r.part.Search(like, others, MaxMessages) {
-		if hit.Share() < laterShare || len(later) == laterCount {
+		if hit.Share < laterShare || len(later) == laterCount {
 			break
 		}
 		at, isThere := hit.Position, true

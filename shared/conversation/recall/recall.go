@@ -56,7 +56,7 @@ func New(bucket blob.Bucket, cache *search.Cache, logger *slog.Logger, now func(
 // contents is an index: stored segments, oldest first, and then perhaps a tail.
 type contents struct {
 	stored []search.Ref
-	tail   []*search.Segment // none or one; set by decode
+	tail   []*search.Segment // one at most for each index
 }
 
 // encode writes the version, the stored segments as JSON after its length, and the tail.

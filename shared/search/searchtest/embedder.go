@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -25,8 +24,6 @@ type Embedder struct {
 	Name string
 	// Synonyms maps a word to the one whose direction it shares.
 	Synonyms map[string]string
-	// KnowsOnlyASCII gives all other words one direction.
-	KnowsOnlyASCII bool
 	// Bias makes all texts alike, as some real models do: at 1, unrelated texts
 	// have a cosine of about a half.
 	Bias float64
@@ -51,9 +48,6 @@ func (e *Embedder) Embed(_ context.Context, request llm.EmbedRequest) (llm.Embed
 			word = strings.Trim(word, ".,?!")
 			if synonym, isKnown := e.Synonyms[word]; isKnown {
 				word = synonym
-			}
-			if e.KnowsOnlyASCII && utf8.RuneCountInString(word) < len(word) {
-				word = "unknown"
 			}
 			e.add(sum, word, float64(len(word)))
 		}
