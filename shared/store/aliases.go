@@ -71,14 +71,13 @@ func (s *Store) takeAlias(ctx context.Context, chat Conversation) ([]table.Op, *
 	if row == nil || err != nil {
 		return ops, nil, err
 	}
-	root, err := s.getItem(ctx, conversationKey(chat.AccountID, row.ChatID))
-	if root == nil || err != nil {
+	holder, err := s.rootRow(ctx, chat.AccountID, row.ChatID)
+	if holder == nil {
 		return ops, nil, err
 	}
-	holder, err := decodeConversation(root)
-	unnamed := holder
+	unnamed := *holder
 	unnamed.alias = ""
-	return append(ops, table.Put(unnamed.item()).IfRev(holder.rev)), &holder, err
+	return append(ops, table.Put(unnamed.item()).IfRev(holder.rev)), holder, nil
 }
 
 // moveAlias lets a chat's new end user find it by the same alias.

@@ -53,15 +53,10 @@ type conversationFields struct {
 
 func decodeConversation(item *table.Item) (Conversation, error) {
 	row, err := decodeBytes[conversationRow](item.Data)
-	conversation := row.conversation()
-	conversation.rev = item.Rev
-	return conversation, err
-}
-
-func (row conversationRow) conversation() Conversation {
 	return Conversation{
-		Conversation: domain.Conversation(row.Fields), generation: row.Generation, lease: row.Lease, isSharded: row.IsSharded, memory: row.Memory, alias: row.Alias,
-	}
+		Conversation: domain.Conversation(row.Fields), rev: item.Rev,
+		generation: row.Generation, lease: row.Lease, isSharded: row.IsSharded, memory: row.Memory, alias: row.Alias,
+	}, err
 }
 
 // hasExpired spares a conversation whose turn is running, since that is activity too.
@@ -79,6 +74,28 @@ func (c Conversation) item() table.Item {
 func (s *Store) CreateConversation(ctx context.Context, conversation domain.Conversation) error {
 	_, err := s.OpenConversation(ctx, conversation, "")
 	return err
+}
+
+// rootRow reads a conversation even if it is erased or expired, or nil if it is deleted.
+func (s *Store) rootRow(ctx context.Context, accountID, id string) (*Conversation, error) {
+	item, err := s.getItem(ctx, conversationKey(accountID, id))
+	if item == nil {
+		return nil, err
+	}
+	c, err := decodeConversation(item)
+	if err != nil {
+		return nil, err
+	}
+	return &c, nil
+}
+
+// reread is rootRow for a conversation that was read before. A deleted one is not found.
+func (s *Store) reread(ctx context.Context, c domain.Conversation) (*Conversation, error) {
+	fresh, err := s.rootRow(ctx, c.AccountID, c.ID)
+	if fresh == nil && err == nil {
+		return nil, domain.NotFound(string(c.Kind))
+	}
+	return fresh, err
 }
 
 // Conversation reads a conversation, or nil for one that is deleted or erased.
@@ -105,10 +122,7 @@ func (s *Store) Conversations(ctx context.Context, accountID string, ids []strin
 
 // CheckExists returns CodeNotFound if a conversation has been deleted since it was read.
 func (s *Store) CheckExists(ctx context.Context, c domain.Conversation) error {
-	item, err := s.getItem(ctx, conversationKey(c.AccountID, c.ID))
-	if item == nil && err == nil {
-		return domain.NotFound(string(c.Kind))
-	}
+	_, err := s.reread(ctx, c)
 	return err
 }
 
@@ -207,12 +221,8 @@ func (s *Store) changeConversation(
 // DeleteConversation removes a conversation's root row and takes it off its lists.
 func (s *Store) DeleteConversation(ctx context.Context, accountID, id string) error {
 	return retryRaces(ctx, func() error {
-		item, err := s.getItem(ctx, conversationKey(accountID, id))
-		if item == nil {
-			return err
-		}
-		c, err := decodeConversation(item)
-		if err != nil {
+		c, err := s.rootRow(ctx, accountID, id)
+		if c == nil {
 			return err
 		}
 		return s.write(ctx, c.deletion()...)

@@ -20,12 +20,6 @@ func (row *endUserRow) endUser(id string) domain.EndUser {
 	return domain.EndUser{ID: id, Generation: row.Generation, Limits: domain.EndUserLimits(row.Limits)}
 }
 
-// EndUser reads an end user's generation and own limits.
-func (s *Store) EndUser(ctx context.Context, accountID, id string) (domain.EndUser, error) {
-	row, err := getRow[endUserRow](ctx, s, endUserKey(accountID, RefOfEndUser(id)))
-	return row.endUser(id), err
-}
-
 // UpdateEndUserLimits applies change to an end user's own limits as they are now.
 func (s *Store) UpdateEndUserLimits(ctx context.Context, accountID, id string, change func(*domain.EndUserLimits)) (domain.EndUser, error) {
 	row, err := update(ctx, s, endUserKey(accountID, RefOfEndUser(id)), func(row *endUserRow) (endUserRow, []table.Op, error) {
@@ -36,11 +30,6 @@ func (s *Store) UpdateEndUserLimits(ctx context.Context, accountID, id string, c
 		return *row, nil, nil
 	})
 	return row.endUser(id), err
-}
-
-// Payer is whose usage the background work on a conversation counts as.
-func (c Conversation) Payer() domain.Payer {
-	return domain.Payer{AccountID: c.AccountID, EndUser: domain.EndUser{ID: c.EndUserID, Generation: c.generation}}
 }
 
 // PurgeEndUserCounters removes an end user's usage and rate counters from before the given generation.

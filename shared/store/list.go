@@ -84,27 +84,35 @@ func (s *Store) eachID(ctx context.Context, pointers span) iter.Seq2[string, err
 	return mapEach(s.each(ctx, pointers.query()), func(item table.Item) (string, error) { return pointers.rest(item), nil })
 }
 
-// page reads part of a span from its last key to its first.
-func (s *Store) page(ctx context.Context, rows span, request domain.PageRequest) (domain.Page[table.Item], error) {
-	var page domain.Page[table.Item]
+// pageWhere reads part of a span from its last key to its first. pick converts a row, or
+// leaves it out. It reads pageSize rows at a time, or for zero as many as fit.
+func pageWhere[Thing any](
+	ctx context.Context, s *Store, rows span, request domain.PageRequest, pageSize int, pick func(table.Item) (Thing, bool, error),
+) (domain.Page[Thing], error) {
+	var page domain.Page[Thing]
 	query := rows.query()
-	query.Descending = true
-	query.Limit = request.Limit + 1 // one more tells whether the list goes on
+	query.Descending, query.Limit = true, pageSize
 	if request.After != "" {
 		if err := checkPosition(request.After); err != nil {
 			return page, err
 		}
 		query.After = rows.prefix + request.After
 	}
+	var last string
 	for item, err := range s.each(ctx, query) {
 		if err != nil {
 			return page, err
 		}
-		if len(page.Items) == request.Limit {
-			page.Next = rows.rest(page.Items[request.Limit-1])
-			break
+		switch thing, isPicked, err := pick(item); {
+		case err != nil:
+			return page, err
+		case !isPicked:
+		case len(page.Items) == request.Limit:
+			page.Next = last
+			return page, nil
+		default:
+			page.Items, last = append(page.Items, thing), rows.rest(item)
 		}
-		page.Items = append(page.Items, item)
 	}
 	return page, nil
 }
@@ -118,22 +126,16 @@ func checkPosition(text string) error {
 
 // pageOf reads part of a span whose rows hold the things themselves.
 func pageOf[Row, Thing any](ctx context.Context, s *Store, rows span, request domain.PageRequest, convert func(Row) Thing) (domain.Page[Thing], error) {
-	items, err := s.page(ctx, rows, request)
-	page := domain.Page[Thing]{Next: items.Next}
-	for _, item := range items.Items {
+	// One more than the limit tells whether the list goes on.
+	return pageWhere(ctx, s, rows, request, request.Limit+1, func(item table.Item) (Thing, bool, error) {
 		row, err := decodeBytes[Row](item.Data)
-		if err != nil {
-			return page, err
-		}
-		page.Items = append(page.Items, convert(row))
-	}
-	return page, err
+		return convert(row), true, err
+	})
 }
 
 // pageOfIDs reads part of a span of pointers whose sort keys end in ids.
 func (s *Store) pageOfIDs(ctx context.Context, rows span, request domain.PageRequest) (domain.Page[string], error) {
-	page, err := s.page(ctx, rows, request)
-	return domain.Page[string]{Items: convert(page.Items, rows.rest), Next: page.Next}, err
+	return pageWhere(ctx, s, rows, request, request.Limit+1, func(item table.Item) (string, bool, error) { return rows.rest(item), true, nil })
 }
 
 // pageOfRows reads part of a span of pointers, and then the rows that they point to.

@@ -57,16 +57,11 @@ func revised() error {
 // CheckCurrent returns CodeNotFound if a conversation has been deleted since it
 // was read, and CodeConflict if one of its messages has been deleted or forgotten.
 func (s *Store) CheckCurrent(ctx context.Context, c domain.Conversation) error {
-	row, err := getRow[conversationRow](ctx, s, conversationKey(c.AccountID, c.ID))
-	switch {
-	case err != nil:
-		return err
-	case row == nil:
-		return domain.NotFound(string(c.Kind))
-	case row.Fields.Revision != c.Revision:
+	fresh, err := s.reread(ctx, c)
+	if err == nil && fresh.Revision != c.Revision {
 		return revised()
 	}
-	return nil
+	return err
 }
 
 // revise starts a revision. It ends a running turn, whose prompt may hold the

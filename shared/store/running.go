@@ -49,16 +49,14 @@ func (s *Store) SignalTurn(ctx context.Context, read Conversation, requestID str
 
 // Poll reads the lease's turn as other requests have left it.
 func (l *Lease) Poll(ctx context.Context, c domain.Conversation) (RunningTurn, error) {
-	row, err := getRow[conversationRow](ctx, l.store, conversationKey(c.AccountID, c.ID))
+	fresh, err := l.store.reread(ctx, c)
 	switch {
 	case err != nil:
 		return RunningTurn{}, err
-	case row == nil:
-		return RunningTurn{}, domain.NotFound(string(c.Kind))
-	case row.Lease.Token != l.token:
-		return RunningTurn{}, l.lost(row.conversation().Conversation)
+	case fresh.lease.Token != l.token:
+		return RunningTurn{}, l.lost(fresh.Conversation)
 	}
-	return row.Lease.Turn, nil
+	return fresh.lease.Turn, nil
 }
 
 // Publishable is as much of an answer's text as followers get before it is stored.
