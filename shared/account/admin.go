@@ -39,7 +39,7 @@ func (a Admin) UpdateAccount(ctx context.Context, id string, change func(*domain
 		return account, err
 	}
 	accounts := []domain.Account{account}
-	err = a.service.store.ForgetDeletedTeams(ctx, accounts)
+	err = a.service.store.ClearDeletedTeams(ctx, accounts)
 	return accounts[0], err
 }
 
@@ -69,7 +69,7 @@ func (a Admin) Accounts(ctx context.Context, request domain.PageRequest) (domain
 	if err != nil {
 		return page, err
 	}
-	return page, a.service.store.ForgetDeletedTeams(ctx, page.Items)
+	return page, a.service.store.ClearDeletedTeams(ctx, page.Items)
 }
 
 // CreateTeam makes a team as fill describes it.

@@ -11,7 +11,7 @@ import (
 	"parley/shared/store"
 )
 
-// The limits of a spark, which is stored in one row.
+// The limits of a spark, which must fit in one row.
 const (
 	maxDescriptionLength = 2000
 	maxSystemPromptBytes = 200_000

@@ -17,7 +17,7 @@ import (
 const hintCapacity = 8192
 
 // hints say which rows a request will need, so that all can be read at once, or
-// hold what never changes. A wrong hint costs a wait and never a wrong answer.
+// hold what never changes. A wrong hint costs a round trip and never a wrong answer.
 type hints struct {
 	keys          *lru.Cache[string, keyHint]
 	plans         *lru.Cache[planKey, []table.Key]
@@ -68,7 +68,7 @@ type Access struct {
 
 // ReadAccess counts a request and reads its key, account, team, quota and
 // subject. On an instance that has seen the key and the subject, that is one
-// wait. It returns nil for a key that is unknown or whose account is gone, and
+// round trip. It returns nil for a key that is unknown or whose account is gone, and
 // for a token whose end user was erased.
 func (s *Store) ReadAccess(ctx context.Context, credential Credential, subject domain.Subject, defaultRateLimit int64) (*Access, error) {
 	hint, isKnown := s.hints.keys.Get(credential.KeyHash)

@@ -27,7 +27,7 @@ func (row checkpointRow) isStale(c domain.Conversation) bool {
 }
 
 // Checkpoints yields those that end at or before a message, on any branch,
-// latest first, reading pageSize of them in one wait.
+// latest first, reading pageSize of them in one round trip.
 func (s *Store) Checkpoints(ctx context.Context, c domain.Conversation, atMost int64, pageSize int) iter.Seq2[domain.Checkpoint, error] {
 	checkpoints := checkpointsOf(c.AccountID, c.ID)
 	query := checkpoints.query()

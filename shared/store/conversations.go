@@ -16,7 +16,7 @@ type Conversation struct {
 	rev        string
 	generation int64
 	lease      leaseRow
-	memory     memoryRow
+	memory     profileLinkRow
 	alias      string // its digest; empty for none
 	isSharded  bool   // false while its activity rows are format 1's
 }
@@ -26,7 +26,7 @@ type conversationRow struct {
 	Generation int64              `json:"generation,omitzero"`
 	Lease      leaseRow           `json:"lease,omitzero"`
 	IsSharded  bool               `json:"sharded,omitzero"`
-	Memory     memoryRow          `json:"memory,omitzero"`
+	Memory     profileLinkRow     `json:"memory,omitzero"`
 	Alias      string             `json:"alias,omitzero"`
 }
 

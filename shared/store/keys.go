@@ -111,7 +111,7 @@ func orphansOf(sparkID string) span      { return span{sparkPartition(sparkID), 
 func externalIDKey(sparkID, externalID string) table.Key {
 	return table.Key{Partition: sparkPartition(sparkID), Sort: "external#" + digest(externalID)}
 }
-func embeddingClaimKey(sparkID string) table.Key {
+func upkeepClaimKey(sparkID string) table.Key {
 	return table.Key{Partition: sparkPartition(sparkID), Sort: "embedding"}
 }
 

@@ -191,11 +191,11 @@ func (s *Store) deleteOrphan(ctx context.Context, sparkID, objectKey string) err
 // ClaimUpkeep reserves the upgrade or the repair of a spark's index for a time,
 // so that two workers do not both pay for it. It returns false if another has it.
 func (s *Store) ClaimUpkeep(ctx context.Context, sparkID string, duration time.Duration) (bool, error) {
-	item, err := s.getItem(ctx, embeddingClaimKey(sparkID))
+	item, err := s.getItem(ctx, upkeepClaimKey(sparkID))
 	if err != nil || item != nil && item.Expires.After(s.Now()) {
 		return false, err
 	}
-	claim := s.putExpiring(embeddingClaimKey(sparkID), struct{}{}, duration)
+	claim := s.putExpiring(upkeepClaimKey(sparkID), struct{}{}, duration)
 	err = s.write(ctx, claim.IfRev(revOf(item)), table.Check(sparkKey(sparkID)).IfExists())
 	if errors.Is(err, table.ErrCondition) {
 		return false, nil
@@ -205,5 +205,5 @@ func (s *Store) ClaimUpkeep(ctx context.Context, sparkID string, duration time.D
 
 // ReleaseUpkeep undoes ClaimUpkeep.
 func (s *Store) ReleaseUpkeep(ctx context.Context, sparkID string) error {
-	return s.write(ctx, table.Delete(embeddingClaimKey(sparkID)))
+	return s.write(ctx, table.Delete(upkeepClaimKey(sparkID)))
 }

@@ -13,7 +13,7 @@ import (
 // maxReplacedMemories is how many that are no longer current a profile keeps.
 const maxReplacedMemories = 50
 
-type factRow struct {
+type memoryRow struct {
 	ID         string    `json:"id"`
 	Text       string    `json:"text"`
 	CreatedAt  time.Time `json:"created"`
@@ -28,11 +28,11 @@ type factRow struct {
 }
 
 func (p Profile) decodeMemories(item *table.Item) ([]domain.Memory, error) {
-	rows, err := decode[[]factRow](item)
+	rows, err := decode[[]memoryRow](item)
 	if rows == nil {
 		return nil, err
 	}
-	return convert(*rows, func(row factRow) domain.Memory {
+	return convert(*rows, func(row memoryRow) domain.Memory {
 		return domain.Memory{
 			ID: row.ID, SparkID: p.SparkID, Text: row.Text, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, ReplacedBy: row.ReplacedBy,
 			Chat: domain.ChatRef{ID: row.ChatID, ActiveAt: row.ActiveAt, ExpiresIn: row.ExpiresIn}, Sources: row.Sources, After: row.After, Through: row.Through,
@@ -66,8 +66,8 @@ func (l memoryList) put() table.Op {
 		oldest := l.memories[slices.IndexFunc(l.memories, func(memory domain.Memory) bool { return memory.ReplacedBy != "" })]
 		l.memories = domain.WithoutMemories(l.memories, func(memory domain.Memory) bool { return memory.ID == oldest.ID })
 	}
-	return table.Put(newItem(l.profile.memoriesKey(), convert(l.memories, func(memory domain.Memory) factRow {
-		return factRow{
+	return table.Put(newItem(l.profile.memoriesKey(), convert(l.memories, func(memory domain.Memory) memoryRow {
+		return memoryRow{
 			ID: memory.ID, Text: memory.Text, CreatedAt: memory.CreatedAt, UpdatedAt: memory.UpdatedAt, ReplacedBy: memory.ReplacedBy,
 			ChatID: memory.Chat.ID, ActiveAt: memory.Chat.ActiveAt, ExpiresIn: memory.Chat.ExpiresIn,
 			Sources: memory.Sources, After: memory.After, Through: memory.Through,
@@ -167,8 +167,8 @@ func undoFacts(chatID string, from int64, isLost func(seq int64) bool) func(*mem
 	}
 }
 
-// unrememberMessages goes in the write that deletes the messages from one Seq through another.
-func (s *Store) unrememberMessages(ctx context.Context, next *Conversation, first, last int64) ([]table.Op, error) {
+// undoFactsOfMessages goes in the write that deletes the messages from one Seq through another.
+func (s *Store) undoFactsOfMessages(ctx context.Context, next *Conversation, first, last int64) ([]table.Op, error) {
 	if !next.IsRemembered() {
 		return nil, nil
 	}

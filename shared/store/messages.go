@@ -102,7 +102,7 @@ func (s *Store) putMessages(ctx context.Context, c domain.Conversation, messages
 type Range struct {
 	First, Last int64
 	Descending  bool
-	// PageSize is how many are read in one wait; zero for as many as fit.
+	// PageSize is how many are read in one round trip; zero for as many as fit.
 	PageSize int
 }
 
@@ -154,13 +154,13 @@ func (s *Store) Load(ctx context.Context, c domain.Conversation, entries []Entry
 	err = group.Wait()
 	for _, message := range messages {
 		if c.StaleFrom != 0 && message.Seq >= c.StaleFrom {
-			hideWorkings(message)
+			hideSteps(message)
 		}
 	}
 	return messages, err
 }
 
-// rowsOf waits on the table only if there are outlines among the entries.
+// rowsOf reads the table only if there are outlines among the entries.
 func (s *Store) rowsOf(ctx context.Context, c domain.Conversation, entries []Entry) ([]*messageRow, error) {
 	var outlined []string
 	for _, entry := range entries {

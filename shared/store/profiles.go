@@ -146,14 +146,14 @@ func (p *ProfileState) add(item table.Item) (err error) {
 	return err
 }
 
-// ReadProfile reads a profile in one wait.
+// ReadProfile reads a profile in one round trip.
 func (s *Store) ReadProfile(ctx context.Context, profile Profile) (ProfileState, error) {
 	state := ProfileState{Profile: profile}
 	err := forEach(s.each(ctx, profile.span(profileRows).query()), state.add)
 	return state, err
 }
 
-// ReadChatProfiles reads in one wait a chat's profile, and the one that its account adds to.
+// ReadChatProfiles reads in one round trip a chat's profile, and the one that its account adds to.
 func (s *Store) ReadChatProfiles(ctx context.Context, c Conversation) (own, added ProfileState, err error) {
 	added.Profile = c.Profile()
 	added.Filter = anyFilter
@@ -199,8 +199,8 @@ func (s *Store) DeleteChanges(ctx context.Context, profile Profile, changes []Ch
 	return nil
 }
 
-// memoryRow is the part of a conversation's root row that ties it to its profile.
-type memoryRow struct {
+// profileLinkRow is the part of a conversation's root row that ties it to its profile.
+type profileLinkRow struct {
 	IsRemembered bool  `json:"remembered,omitzero"`
 	Changes      int64 `json:"changes,omitzero"`
 }

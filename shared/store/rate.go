@@ -42,7 +42,7 @@ type Rate struct {
 
 // rateCount is one request on its account's counter and, with a token, its end
 // user's. Both are raised while the limits are still being read, so that neither
-// costs a wait, and the account is refunded what the end user's limit refuses.
+// costs a round trip, and the account is refunded what the end user's limit refuses.
 type rateCount struct {
 	store      *Store
 	window     time.Time

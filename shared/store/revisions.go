@@ -107,7 +107,7 @@ func (s *Store) DeleteMessages(ctx context.Context, read Conversation, first, la
 		if len(blanks) == 0 {
 			return nil, errUnchanged
 		}
-		ops, err := s.unrememberMessages(ctx, next, revision.First, last)
+		ops, err := s.undoFactsOfMessages(ctx, next, revision.First, last)
 		return slices.Concat(ops, s.revise(next, "", revision), blanks), err
 	})
 	if err != nil {

@@ -69,7 +69,7 @@ func (s *Store) purgeRevision(ctx context.Context, c domain.Conversation, row re
 		return err
 	}
 	if !row.IsPurged {
-		if err := s.purgeWorkings(ctx, c, row); err != nil {
+		if err := s.purgeLaterSteps(ctx, c, row); err != nil {
 			return err
 		}
 	}
@@ -99,9 +99,9 @@ func (s *Store) purgeCheckpoints(ctx context.Context, c domain.Conversation) err
 	return s.deleteRange(ctx, partSummariesOf(c).query())
 }
 
-// purgeWorkings removes from later answers what may quote a hidden message or its
+// purgeLaterSteps removes from later answers what may quote a hidden message or its
 // files: the server's tool calls with their results, and the model's reasoning.
-func (s *Store) purgeWorkings(ctx context.Context, c domain.Conversation, revision revisionRow) error {
+func (s *Store) purgeLaterSteps(ctx context.Context, c domain.Conversation, revision revisionRow) error {
 	messages := s.each(ctx, messagesOf(c.AccountID, c.ID).between(revision.First, revision.Head))
 	if err := forEach(messages, func(item table.Item) error { return s.purgeSteps(ctx, item, revision) }); err != nil {
 		return err
@@ -110,8 +110,8 @@ func (s *Store) purgeWorkings(ctx context.Context, c domain.Conversation, revisi
 	return forEach(traces, func(item table.Item) error { return s.purgeToolText(ctx, item) })
 }
 
-// hideWorkings stands in for purgeWorkings until that has run.
-func hideWorkings(message domain.Message) {
+// hideSteps stands in for purgeLaterSteps until that has run.
+func hideSteps(message domain.Message) {
 	if message.Pause != nil {
 		message.Pause.Steps = nil
 	}

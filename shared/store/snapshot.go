@@ -30,7 +30,7 @@ type snapshot struct {
 }
 
 // resolve runs follow until it has had every row that it asks for, and returns
-// their keys. Given those keys as its plan, it waits on the table once.
+// their keys. Given those keys as its plan, it makes one round trip.
 func (s *Store) resolve(ctx context.Context, plan []table.Key, follow func(*snapshot)) ([]table.Key, error) {
 	rows := snapshot{items: make(map[table.Key]*table.Item, len(plan)), wanted: plan, decoded: s.hints.decoded, sparks: s.sparks}
 	for {

@@ -150,9 +150,9 @@ func (s *Store) Sparks(ctx context.Context, ids []string) (map[string]domain.Spa
 	return sparks, err
 }
 
-// SparksAround lists the sparks that the caller owns, was given, or has in its
+// SparkCandidates lists the sparks that the caller owns, was given, or has in its
 // team, each with the facts that decide whether that still holds.
-func (s *Store) SparksAround(ctx context.Context, caller domain.Caller, request domain.PageRequest) (domain.Page[domain.SparkView], error) {
+func (s *Store) SparkCandidates(ctx context.Context, caller domain.Caller, request domain.PageRequest) (domain.Page[domain.SparkView], error) {
 	var page domain.Page[domain.SparkView]
 	lists := []span{ownSparks(caller.Account.ID), sharedSparks(caller.Account.ID)}
 	if caller.Team.ID != "" {

@@ -108,7 +108,7 @@ func putPointer(key table.Key) table.Op {
 	return table.Put(newItem(key, struct{}{}))
 }
 
-// getItems reads keys in one wait. Missing items are nil.
+// getItems reads keys in one round trip. Missing items are nil.
 func (s *Store) getItems(ctx context.Context, keys ...table.Key) ([]*table.Item, error) {
 	items, err := s.table.Get(ctx, keys...)
 	if err != nil {
@@ -154,7 +154,7 @@ func getUnexpired[Row any](ctx context.Context, s *Store, key table.Key) (*Row, 
 	return decode[Row](item)
 }
 
-// getRows reads the rows of the given ids in one wait. Missing ones are nil.
+// getRows reads the rows of the given ids in one round trip. Missing ones are nil.
 func getRows[Row any](ctx context.Context, s *Store, ids []string, keyOf func(id string) table.Key) ([]*Row, error) {
 	if len(ids) == 0 {
 		return nil, nil

@@ -49,8 +49,8 @@ func (s *Store) DeleteTeam(ctx context.Context, id string) error {
 	return s.deletePartitions(ctx, teamPartition(id))
 }
 
-// ForgetDeletedTeams clears the TeamID of each account whose team is gone.
-func (s *Store) ForgetDeletedTeams(ctx context.Context, accounts []domain.Account) error {
+// ClearDeletedTeams clears the TeamID of each account whose team is gone.
+func (s *Store) ClearDeletedTeams(ctx context.Context, accounts []domain.Account) error {
 	var members []*domain.Account
 	var teamIDs []string
 	for i := range accounts {

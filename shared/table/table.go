@@ -32,7 +32,7 @@ var ErrItemFull = errors.New("table: the item has no room for these counters")
 // whose reply was lost, ErrCondition can be the write meeting its own result.
 // A caller that must know reads the item back and compares Rev.
 type Table interface {
-	// Get reads any number of keys, which may repeat, in one wait. The result
+	// Get reads any number of keys, which may repeat, in one round trip. The result
 	// has one entry for each key, in order: nil where there is no item.
 	Get(ctx context.Context, keys ...Key) ([]*Item, error)
 	// Query reads one page of a partition, in order of sort key.
