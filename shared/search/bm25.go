@@ -44,6 +44,7 @@ type queryTerm struct {
 // a budget of postings it leaves out the commonest terms, which say the least.
 func (x Index) scoreWords(text string, budget int) (scores []float32, ideal float32) {
 	scores = make([]float32, x.Len())
+	var decoded []posting
 	for _, wanted := range x.lookUp(text) {
 		if budget -= wanted.having; budget < 0 {
 			break
@@ -52,8 +53,9 @@ func (x Index) scoreWords(text string, budget int) (scores []float32, ideal floa
 		ideal += weight
 		for number, list := range wanted.postings {
 			segment, own := x.segments[number], scores[x.starts[number]:]
-			for index, count := range list.all {
-				own[index] += weight * frequency(float32(count), float32(segment.tokens(index))*x.perMeanLength)
+			decoded = list.decode(decoded[:0])
+			for _, found := range decoded {
+				own[found.passage] += weight * frequency(float32(found.count), float32(segment.tokens(int(found.passage)))*x.perMeanLength)
 			}
 		}
 	}

@@ -19,26 +19,29 @@ func appendPosting(list postings, distance int, count uint32) postings {
 	return append(binary.AppendUvarint(list, uint64(distance)<<1|hasCount), byte(min(count, math.MaxUint8)))
 }
 
-// all yields each passage and its count.
-func (p postings) all(yield func(index int, count byte) bool) {
-	for index := 0; len(p) > 0; {
-		posting, size := binary.Uvarint(p)
-		count := byte(1)
-		if posting&hasCount != 0 {
-			count, size = p[size], size+1
+// posting is how often a passage has a term.
+type posting struct{ passage, count uint32 }
+
+// decode appends all the postings.
+func (p postings) decode(all []posting) []posting {
+	for passage := uint32(0); len(p) > 0; {
+		encoded, size := binary.Uvarint(p)
+		size += int(encoded & hasCount)
+		count := uint32(p[size-1])
+		if encoded&hasCount == 0 {
+			count = 1
 		}
-		index, p = index+int(posting>>1), p[size:]
-		if !yield(index, count) {
-			return
-		}
+		passage, p = passage+uint32(encoded>>1), p[size:]
+		all = append(all, posting{passage, count})
 	}
+	return all
 }
 
 // last returns the last passage.
 func (p postings) last() (index int) {
 	for len(p) > 0 {
-		posting, size := binary.Uvarint(p)
-		index, p = index+int(posting>>1), p[size+int(posting&hasCount):]
+		encoded, size := binary.Uvarint(p)
+		index, p = index+int(encoded>>1), p[size+int(encoded&hasCount):]
 	}
 	return index
 }

@@ -60,8 +60,8 @@ func (x Index) hiddenFrom(scope Scope) []bool {
 		for label := range scope.Labels.terms() {
 			has := make([]bool, len(own))
 			_, list := segment.lookUp(label)
-			for index := range list.all {
-				has[index] = true
+			for _, found := range list.decode(nil) {
+				has[found.passage] = true
 			}
 			for index := range own {
 				own[index] = own[index] || !has[index]
