@@ -139,6 +139,15 @@ func (a *app) filesAt(path string) ([]source, error) {
 // externalName is a path from the current folder or, for one outside it, its
 // last part: either is the same on another machine.
 func externalName(path string) (string, error) {
+	if relative, err := localPath(path); relative != "" || err != nil {
+		return relative, err
+	}
+	full, err := filepath.Abs(path)
+	return filepath.Base(full), err
+}
+
+// localPath is a path from the current folder. It is empty for one outside it.
+func localPath(path string) (string, error) {
 	full, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
@@ -150,7 +159,7 @@ func externalName(path string) (string, error) {
 	if relative, err := filepath.Rel(current, full); err == nil && filepath.IsLocal(relative) {
 		return relative, nil
 	}
-	return filepath.Base(full), nil
+	return "", nil
 }
 
 // readText refuses bytes that JSON could not carry unchanged.

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,4 +45,41 @@ func TestAFilterThatNamesAKeyTwiceIsRefused(t *testing.T) {
 	result := newShell(t, nil).run("sparks", "update", "ada", "--guest-filter", "audience=public,audience=staff")
 	assert.Equal(t, cli.ExitUsage, result.code)
 	assert.Contains(t, result.log, "each key once")
+}
+
+func TestPruningAFolderLeavesAnotherOfItsName(t *testing.T) {
+	s := newShell(t, nil)
+	t.Chdir(t.TempDir())
+	folders := map[string]string{"inside": "docs", "first": filepath.Join(t.TempDir(), "docs"), "second": filepath.Join("..", "second", "docs")}
+	for name, folder := range folders {
+		writeFile(t, folder, name+".md", "Dawn to dusk.")
+		gone := writeFile(t, folder, name+"-gone.md", "Two boats.")
+		s.ok("knowledge", "add", "ada", folder)
+		require.NoError(t, os.Remove(gone))
+	}
+	for name, folder := range folders {
+		assert.Equal(t, "unchanged docs/"+name+".md delete docs/"+name+"-gone.md", words(s.ok("knowledge", "add", "ada", folder, "--prune").out))
+	}
+}
+
+func TestAnItemWithNoCollectionIsUnchangedAndNoOutsideFolderPrunesIt(t *testing.T) {
+	s := newShell(t, nil)
+	folder := filepath.Join(t.TempDir(), "docs")
+	s.ok("knowledge", "add", "ada", writeFile(t, folder, "hours.md", "Dawn to dusk."), "--external-id", "docs/hours.md")
+	s.ok("knowledge", "add", "ada", writeFile(t, t.TempDir(), "boats.md", "Two boats."), "--external-id", "docs/boats.md")
+
+	pruned := s.ok("knowledge", "add", "ada", folder, "--prune")
+	assert.Equal(t, "unchanged docs/hours.md", words(pruned.out))
+	assert.Contains(t, pruned.log, "Kept, as it may be from another folder of this name: docs/boats.md")
+}
+
+func TestPruningASitemapFileLeavesAnotherOfItsName(t *testing.T) {
+	site := newHelpCentre(t)
+	s := site.shell(t)
+	for _, page := range []string{"/ferry", "/pilot"} {
+		site.write(page, "It sails on Mondays.")
+		sitemap := writeFile(t, t.TempDir(), "sitemap.xml", "<urlset><url><loc>"+site.URL+page+"</loc></url></urlset>")
+		s.ok("knowledge", "add", "ada", sitemap, "--prune")
+	}
+	assert.ElementsMatch(t, []string{"/ferry", "/pilot"}, s.externalIDs(site.URL))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -14,22 +15,29 @@ import (
 
 // listing is what one argument of "knowledge add" gives.
 type listing struct {
-	// name is a folder's or a sitemap's, and empty for a single item.
+	// name is a folder's or a sitemap's, which is its items' collection. It is empty for a single item.
 	name string
-	// folder is where that folder is on this machine.
-	folder  string
-	sources []source
+	// folder is where that folder is on this machine, and prefix begins the external ids of its files.
+	folder, prefix string
+	sources        []source
 	// isDoubtful is set when a part of a sitemap is empty, as it may be during a site's outage.
 	isDoubtful bool
 }
 
-// hasLost reports whether an item that the listing lacks has gone from it. One that was
-// added by another argument may still be in the folder, as a file that a folder does not give.
+// hasLost reports whether an item that the listing lacks has gone from it. An external
+// id says where an item is from only within the current folder.
 func (l listing) hasLost(item knowledgeapi.Item) bool {
-	if l.name != "" && orEmpty(item.Collection) == l.name {
+	collection := orEmpty(item.Collection)
+	if l.name != "" && collection == l.name {
 		return true
 	}
-	within, isWithin := strings.CutPrefix(orEmpty(item.ExternalID), l.name+"/")
+	return filepath.IsLocal(l.name) && (collection == "" || filepath.IsLocal(collection)) && l.lacksFileOf(item)
+}
+
+// lacksFileOf reports whether an item's external id names a file that the folder does not have.
+// One that was added by another argument may still be there, as a file that a folder does not give.
+func (l listing) lacksFileOf(item knowledgeapi.Item) bool {
+	within, isWithin := strings.CutPrefix(orEmpty(item.ExternalID), l.prefix)
 	if l.folder == "" || item.Path == nil || !isWithin {
 		return false
 	}
@@ -41,7 +49,7 @@ func (a *app) list(ctx context.Context, argument string) (listing, error) {
 	if mayBeSitemap(argument) {
 		found, err := pagesOf(ctx, argument)
 		if err == nil && !isLink(argument) {
-			found.name, err = externalName(argument)
+			found.name, err = collectionName(argument)
 		}
 		if !errors.Is(err, errNoSitemap) || isNamedSitemap(argument) {
 			return found, err
@@ -58,13 +66,23 @@ func (a *app) list(ctx context.Context, argument string) (listing, error) {
 	files, err := a.filesAt(argument)
 	found := listing{sources: files}
 	if info, statErr := os.Stat(argument); err == nil && statErr == nil && info.IsDir() {
-		found.name, err = externalName(argument)
-		found.name, found.folder = filepath.ToSlash(found.name), argument
+		var name string
+		if name, err = externalName(argument); err == nil {
+			found.name, err = collectionName(argument)
+		}
+		found.folder, found.prefix = argument, filepath.ToSlash(name)+"/"
 	}
 	if err != nil {
 		return found, usageError{err}
 	}
 	return found, nil
+}
+
+// collectionName is a path from the current folder or, for one outside it, the
+// whole path as it was given, since two folders may have the same last part.
+func collectionName(path string) (string, error) {
+	relative, err := localPath(path)
+	return filepath.ToSlash(cmp.Or(relative, filepath.Clean(path))), err
 }
 
 // gather lists each argument, and gives a page that two of them have only once.
@@ -92,6 +110,9 @@ func (a *app) prunings(listings []listing, unlisted []knowledgeapi.Item) []chang
 		at := slices.IndexFunc(listings, func(found listing) bool { return found.hasLost(item) })
 		switch {
 		case at < 0:
+			if slices.ContainsFunc(listings, func(found listing) bool { return found.lacksFileOf(item) }) {
+				a.notef("Kept, as it may be from another folder of this name: %s", oneLine(labelOf(item)))
+			}
 		case listings[at].isDoubtful:
 			a.notef("Kept, as a part of %s is empty: %s", listings[at].name, oneLine(labelOf(item)))
 		default:
