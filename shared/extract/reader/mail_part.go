@@ -54,9 +54,7 @@ func (p mailPart) parts() (parts []mailPart, isWhole bool) {
 func (p mailPart) content() (content []byte, err error) {
 	switch strings.ToLower(strings.TrimSpace(p.header.Get("Content-Transfer-Encoding"))) {
 	case "base64":
-		// Padding ends the data. A mailing list may have added its footer after it.
-		encoded, _, _ := bytes.Cut(bytes.Join(bytes.Fields(p.body), nil), []byte("="))
-		content, err = base64.RawStdEncoding.AppendDecode(nil, encoded)
+		content, err = decodeBase64(p.body)
 	case "quoted-printable":
 		// The decoder takes no line longer than its buffer, and wikis write a page on one.
 		content, err = io.ReadAll(quotedprintable.NewReader(bufio.NewReaderSize(bytes.NewReader(p.body), len(p.body)+1)))
@@ -67,6 +65,35 @@ func (p mailPart) content() (content []byte, err error) {
 		return nil, damaged("message")
 	}
 	return content, nil
+}
+
+// decodeBase64 goes on after padding, since some programs encode a body in pieces.
+// It stops at the footer that a mailing list may have added there.
+func decodeBase64(body []byte) (content []byte, err error) {
+	padding := []byte("=")
+	if first, rest, isPadded := bytes.Cut(body, padding); isPadded {
+		end := len(first) + len(padding)
+		for line := range bytes.Lines(rest) {
+			if !isBase64Line(line) {
+				break
+			}
+			end += len(line)
+		}
+		body = body[:end]
+	}
+	for piece := range bytes.SplitSeq(bytes.Join(bytes.Fields(body), nil), padding) {
+		if content, err = base64.RawStdEncoding.AppendDecode(content, piece); err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+// isBase64Line tells data from a lone word by its length: whole groups of four, or more than a word has.
+func isBase64Line(line []byte) bool {
+	const alphabet, longestWord = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=", 24
+	line = bytes.TrimLeft(bytes.TrimSpace(line), "=")
+	return len(bytes.TrimLeft(line, alphabet)) == 0 && (len(line)%4 == 0 || len(line) > longestWord)
 }
 
 func (p mailPart) name() string {
