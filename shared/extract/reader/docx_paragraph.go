@@ -35,14 +35,15 @@ func (p *paragraph) readInline(parent element) {
 }
 
 func (p *paragraph) readRun(run element) {
-	var style runStyle
+	style := p.word.runStyles[p.style.basedOn]
+	style.rise = 0 // a whole paragraph that is raised is no exponent
 	accepted(run, func(child element) {
-		if style.hidden {
+		if style.hidden && child.name != "rPr" {
 			return
 		}
 		switch child.name {
 		case "rPr":
-			style = readRunStyle(child, runStyle{}, p.word.runStyles)
+			style = readRunStyle(child, style, p.word.runStyles)
 		case "t":
 			p.write(style.apply(child.text()))
 		case "fldChar":

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -10,35 +11,41 @@ const symbolArea = 0xF000
 
 // runStyle is those looks of a run that change what it says.
 type runStyle struct {
-	hidden, raised, lowered, struck bool
-	font                            string
+	hidden, raised, lowered, struck, struckTwice bool
+	rise                                         int // in half-points
+	font                                         string
+}
+
+// with lays a character style over a paragraph's. Where both hide or strike, Word does neither.
+func (s runStyle) with(character runStyle) runStyle {
+	s.hidden, s.struck = s.hidden != character.hidden, s.struck != character.struck
+	if character.raised || character.lowered {
+		s.raised, s.lowered = character.raised, character.lowered
+	}
+	s.struckTwice, s.rise, s.font = s.struckTwice || character.struckTwice, character.rise, cmp.Or(character.font, s.font)
+	return s
 }
 
 // readRunStyle starts from the looks of a style, which the properties may name among styles, or overrule.
 func readRunStyle(properties element, style runStyle, styles map[string]runStyle) runStyle {
-	// LibreOffice raises a run by half-points, which others use to nudge one.
-	const leastRise = 6
-	rise, isStruckTwice := 0, false
 	for property := range properties.children() {
 		switch property.name {
 		case "rStyle":
-			style = styles[property.attribute("val")]
+			style = style.with(styles[property.attribute("val")])
 		case "vanish":
 			style.hidden = isOn(property)
 		case "strike":
 			style.struck = isOn(property)
 		case "dstrike":
-			isStruckTwice = isOn(property)
+			style.struckTwice = isOn(property)
 		case "vertAlign":
 			style.raised, style.lowered = property.attribute("val") == "superscript", property.attribute("val") == "subscript"
 		case "position":
-			rise = property.number("val")
+			style.rise = property.number("val")
 		case "rFonts":
 			style.font = property.attribute("ascii")
 		}
 	}
-	style.struck = style.struck || isStruckTwice
-	style.raised, style.lowered = style.raised || rise >= leastRise, style.lowered || rise <= -leastRise
 	return style
 }
 
@@ -51,12 +58,14 @@ func (s runStyle) apply(text string) string {
 			return glyph(s.font, byte(character))
 		}, text)
 	}
-	if s.raised {
+	// LibreOffice raises a run by half-points, which others use to nudge one.
+	const leastRise = 6
+	if s.raised || s.rise >= leastRise {
 		text = superscript(text)
-	} else if s.lowered {
+	} else if s.lowered || s.rise <= -leastRise {
 		text = subscript(text)
 	}
-	if s.struck && strings.TrimSpace(text) != "" {
+	if (s.struck || s.struckTwice) && strings.TrimSpace(text) != "" {
 		text = "~~" + text + "~~"
 	}
 	return text

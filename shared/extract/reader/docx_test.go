@@ -174,3 +174,25 @@ func TestACharacterStyleCountsAsTheRunsOwnLooks(t *testing.T) {
 		assert.Equal(t, want, textOf(t, "a.docx", sample.DOCX(body, map[string]string{"styles": styles})), properties)
 	}
 }
+
+func TestAParagraphStyleGivesItsRunsTheirLooks(t *testing.T) {
+	styles := `<w:style w:styleId="Power"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>` +
+		`<w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style>` +
+		`<w:style w:styleId="Repealed"><w:basedOn w:val="Void"/></w:style>` +
+		`<w:style w:styleId="Twice"><w:rPr><w:dstrike/></w:rPr></w:style>` +
+		`<w:style w:styleId="Nudged"><w:rPr><w:position w:val="8"/></w:rPr></w:style>` +
+		`<w:style w:styleId="Secret"><w:rPr><w:vanish/></w:rPr></w:style>`
+	for _, test := range []struct{ style, properties, want string }{
+		{"Power", "", "¹⁵"},
+		{"Power", `<w:vertAlign w:val="baseline"/>`, "¹5"},
+		{"Power", `<w:rStyle w:val="Void"/>`, "¹~~⁵~~"},
+		{"Repealed", `<w:strike w:val="0"/>`, "~~1~~5"},
+		{"Repealed", `<w:rStyle w:val="Void"/>`, "~~1~~5"},
+		{"Twice", `<w:dstrike w:val="0"/>`, "~~1~~5"},
+		{"Secret", `<w:vanish w:val="0"/>`, "5"},
+		{"Nudged", "", "15"},
+	} {
+		body := `<w:p><w:pPr><w:pStyle w:val="` + test.style + `"/></w:pPr>` + run("1") + looking(test.properties, "5") + "</w:p>"
+		assert.Equal(t, test.want, textOf(t, "a.docx", sample.DOCX(body, map[string]string{"styles": styles})), test)
+	}
+}
