@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"mime"
 	"slices"
 	"time"
 
@@ -99,7 +100,8 @@ func (s *Service) readAndStore(ctx context.Context, meter *metering.Meter, scope
 	if src.file.Bytes = nil; needsModel(document) {
 		src.release()
 	}
-	result.file.MediaType = document.MediaType
+	_, declared, _ := mime.ParseMediaType(src.file.ContentType) // a malformed type declares nothing
+	result.file.MediaType, result.file.Charset = document.MediaType, domain.Clip(declared["charset"], domain.MaxNameLength)
 
 	if err := s.transcribe(reading, meter, &document, isQuotaExceeded); err != nil {
 		if document.Picture == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"net/url"
 
 	"parley/shared/domain"
 )
@@ -27,7 +28,11 @@ func (s *Service) DataURLs(ctx context.Context, files []domain.Attachment) (map[
 		if room -= len(data); room < 0 {
 			return nil, domain.Errorf(domain.CodeTooLarge, "The message's files are over 25 MB together; attach them to a new message")
 		}
-		urls[file.Name] = "data:;base64," + base64.StdEncoding.EncodeToString(data)
+		declared := ""
+		if file.Charset != "" {
+			declared = file.MediaType + ";charset=" + url.PathEscape(file.Charset)
+		}
+		urls[file.Name] = "data:" + declared + ";base64," + base64.StdEncoding.EncodeToString(data)
 	}
 	return urls, nil
 }

@@ -32,6 +32,7 @@ type Attachment struct {
 	Status    AttachmentStatus
 	Error     string // the cause of a failure, safe to show
 	MediaType string
+	Charset   string // that its source was declared to have, if any
 	// EndUserID owns the upload that a stateless turn read it from. It is not stored with a message.
 	EndUserID string
 

@@ -49,6 +49,7 @@ type attachmentRow struct {
 	Status    domain.AttachmentStatus `json:"status"`
 	Error     string                  `json:"error,omitzero"`
 	MediaType string                  `json:"type,omitzero"`
+	Charset   string                  `json:"charset,omitzero"`
 	SourceKey string                  `json:"source,omitzero"`
 	TextKey   string                  `json:"text,omitzero"`
 	ImageKey  string                  `json:"image,omitzero"`
@@ -200,14 +201,14 @@ func (row partRow) part() domain.Part {
 func attachmentRowOf(file domain.Attachment) attachmentRow {
 	return attachmentRow{
 		Ref: fileRefRow(file.Ref), Name: file.Name, Status: file.Status, Error: file.Error, MediaType: file.MediaType,
-		SourceKey: file.SourceKey, TextKey: file.TextKey, ImageKey: file.ImageKey,
+		Charset: file.Charset, SourceKey: file.SourceKey, TextKey: file.TextKey, ImageKey: file.ImageKey,
 	}
 }
 
 func (row attachmentRow) attachment() domain.Attachment {
 	return domain.Attachment{
 		Ref: domain.FileRef(row.Ref), Name: row.Name, Status: row.Status, Error: row.Error, MediaType: row.MediaType,
-		SourceKey: row.SourceKey, TextKey: row.TextKey, ImageKey: row.ImageKey,
+		Charset: row.Charset, SourceKey: row.SourceKey, TextKey: row.TextKey, ImageKey: row.ImageKey,
 	}
 }
 
