@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"path"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,4 +51,16 @@ func TestATraceShowsItsOwnChatsRecalledMessagesAndTheEndOfItsSummary(t *testing.
 	assert.Subset(t, stringsAt(trace, "data.messages.#.id"), append(stringsAt(trace, "data.recalled"), trace.text("data.summary")))
 	assert.False(t, s.admin.get(route).field("data.messages").Exists())
 	s.admin.get(route+"?include=all").refuses(http.StatusBadRequest, `include must be "messages"`)
+}
+
+func TestATraceMarksAMessageThatItCuts(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	chat, messages := s.admin.newChat(s.admin.newSpark(nil), nil), importedMessages(0, 40)
+	long := lockerFact + strings.Repeat(" And so on.", 400)
+	messages[0]["content"] = long
+	s.admin.post(chat+"/import", object{"messages": messages}).expect(http.StatusOK)
+	s.settle()
+	trace := s.admin.get(chat + "/messages/" + s.admin.say(chat, lockerQuestion).text("messageId") + "/trace?include=messages")
+	assert.Equal(t, long[:4000]+" […]", trace.text("data.messages.0.content"))
 }

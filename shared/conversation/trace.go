@@ -3,7 +3,6 @@ package conversation
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,8 +59,11 @@ func (s *Service) messageStart(ctx context.Context, c domain.Conversation, seq i
 	if domain.HasCode(err, domain.CodeNotFound) || message.IsDeleted || message.IsForgotten {
 		return domain.Message{}, nil
 	}
-	// The clone lets go of the rest of the text.
-	start := domain.TextMessage(message.Role, strings.Clone(domain.Clip(message.Said(), maxTracedBytes)))
+	text := message.Said()
+	if len(text) > maxTracedBytes {
+		text = domain.Clip(text, maxTracedBytes) + " […]"
+	}
+	start := domain.TextMessage(message.Role, text)
 	start.Seq, start.Parent, start.Chat, start.Author, start.CreatedAt = message.Seq, message.Parent, c.Ref(), message.Author, message.CreatedAt
 	return start, err
 }

@@ -19,7 +19,7 @@ type Trace struct {
 	Memories      []string        `json:"memories" doc:"The ids of the memories that the model was given."`
 	Knowledge     []api.Citation  `json:"knowledge" doc:"All the passages that the model was given. Empty unless you own the spark and your key has the full scope."`
 	Steps         []TraceStep     `json:"steps"`
-	Messages      []StoredMessage `json:"messages,omitzero" doc:"With include=messages: the first 4,000 bytes of each message that recalled and summary name, unless it is now deleted or forgotten."`
+	Messages      []StoredMessage `json:"messages,omitzero" doc:"With include=messages: the first 4,000 bytes of each message that recalled and summary name, unless it is now deleted or forgotten. One that is cut ends in […]."`
 }
 
 // TraceStep is an attempt of a model, or a tool that the server ran.
