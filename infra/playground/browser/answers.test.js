@@ -6,6 +6,7 @@ pageTest("a reply is drawn as it was meant", async (page) => {
   const same = [
     "3~5일, 길면 7~10일", "5*3*2 and 2**3**2 and (a+b)*c*d", "5개*3상자*2일", "가로*세로*높이", "10%*5*2 and α*β*γ and a[i]*3*4", "COUNT(*) and SUM(*)",
     "From $5 to $10, or $5-$10, in $HOME/$USER", "$\\nosuch{x}$ &nosuch;",
+    "$10/month or 20$", "$9.99 a seat (12,50$ in Canada)", "$10 또는 20$",
   ];
   const changed = {
     "**알고리즘(algorithm)**은 ~~old~~ *new*": "알고리즘(algorithm)은 old new",
@@ -13,14 +14,14 @@ pageTest("a reply is drawn as it was meant", async (page) => {
     "&copy; &rarr; &frac12; &#8364; \\[1\\]": "© → ½ € [1]",
   };
   const table = "| a |\n|---|\n| one<br>two |";
-  const formulas = "So $x^2$ and \\(a_1\\):\n\n$$\n\\frac{a}{b}\n- c\n$$\n\n\\[ E = mc^2 \\]";
+  const formulas = "So $x^2$, $2x + 3$, $2 \\times 3$ and \\(a_1\\):\n\n$$\n\\frac{a}{b}\n- c\n$$\n\n\\[ E = mc^2 \\]";
   await openChat(page, ["Plain?", [...same, ...Object.keys(changed)].join("\n\n"), "Rich?", `${table}\n\n${formulas}`]);
 
   const [plain, rich] = await page.locator(".markdown").all();
   assert.deepEqual(await plain.locator("p").allTextContents(), [...same, ...Object.values(changed)]);
   assert.deepEqual(await plain.locator("strong, del, em").allTextContents(), ["알고리즘(algorithm)", "old", "new", "重要", "5만원", "중요"]);
   assert.equal(await rich.getByRole("cell").innerText(), "one\ntwo");
-  assert.deepEqual(await rich.locator("math").allTextContents(), ["x2", "a1", "ab−c", "E=mc2"]);
+  assert.deepEqual(await rich.locator("math").allTextContents(), ["x2", "2x+3", "2×3", "a1", "ab−c", "E=mc2"]);
   assert.equal(await rich.locator("math[display=block] mfrac").count(), 1);
   assert.equal(await page.evaluate(async () => (await document.fonts.load("1em Temml")).length), 1);
 });

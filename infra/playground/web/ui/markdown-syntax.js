@@ -9,6 +9,8 @@ import { Marked } from "../third_party/marked/marked.esm.js";
 const DISPLAY_FORMULA = /^\$\$([^$]+)\$\$|^\\\[(?![\w ,.-]*\w\\\])(.+?)\\\]/s;
 /** Prices and shell variables are told from a formula by what is beside their dollar signs. */
 const INLINE_FORMULA = /^\$(?!\s)([^$\n`]+)(?<!\s)\$(?![\w{(])|^\\\((.+?)\\\)/;
+/** As in "$10/month or 20$": a word, which is no TeX command, comes before the second amount. */
+const TWO_PRICES = /^\$\d[^$\\\n]*\p{L}{2}[,;:]? \(?\d[\d.,]*[kKM]?\$/u;
 
 /** The signs that are not markup, by the character before them. */
 const OPERATORS = [
@@ -45,7 +47,10 @@ const EXTENSIONS = [
     name: "inlineFormula",
     level: "inline",
     start: (source) => source.indexOf("$"),
-    tokenizer: (source) => formula(DISPLAY_FORMULA.exec(source), true) ?? formula(INLINE_FORMULA.exec(source), false),
+    tokenizer(source) {
+      if (TWO_PRICES.test(source)) return undefined;
+      return formula(DISPLAY_FORMULA.exec(source), true) ?? formula(INLINE_FORMULA.exec(source), false);
+    },
   },
   {
     name: "operator",
