@@ -124,6 +124,27 @@ func (s *Service) Update(ctx context.Context, c Snapshot, change func(*domain.Co
 	return saved, nil
 }
 
+// Unbind gives a chat back the spark and the end user that it had before a turn that
+// failed, unless another turn has been added since, or is running. It works after ctx has ended.
+func (s *Service) Unbind(ctx context.Context, bound Snapshot, before domain.Conversation) {
+	if bound.SparkID == before.SparkID && bound.EndUserID == before.EndUserID || bound.Head != before.Head {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	err := s.WithLease(ctx, bound, func(ctx context.Context, _ *store.Lease) error {
+		_, err := s.Update(ctx, bound, func(c *domain.Conversation) {
+			if c.SparkID = before.SparkID; c.EndUserID == bound.EndUserID {
+				c.EndUserID = before.EndUserID
+			}
+		})
+		return err
+	})
+	if err != nil && !domain.HasCode(err, domain.CodeConflict) && !domain.HasCode(err, domain.CodeNotFound) {
+		s.logger.WarnContext(ctx, "a failed turn's chat kept its spark and end user", "error", err)
+	}
+}
+
 // Chat is a chat with its spark, which is nil once that is deleted.
 type Chat struct {
 	domain.Conversation

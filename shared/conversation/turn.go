@@ -23,8 +23,11 @@ type Turn struct {
 	ForkField string
 	// CheckFork, when set, judges that parent, in place of the rule that it is the assistant's.
 	// It is given the parent's Role, RequestID and IsDeleted, and not its content.
-	CheckFork   func(parent domain.Message) error
-	Idempotency Idempotency
+	CheckFork func(parent domain.Message) error
+	// ResultsField is where the caller's API has the results of tool calls. If that
+	// is a list of nothing else, CallIDField is what an entry calls its call's id.
+	ResultsField, CallIDField string
+	Idempotency               Idempotency
 }
 
 // AnyParent is the CheckFork of a turn that takes the place of a stored message, whatever came before that.
@@ -98,7 +101,7 @@ func (s *Service) send(ctx context.Context, turn Turn, request generate.Request,
 		return err
 	}
 	if request.Messages[0].Role == domain.RoleTool {
-		if past, err = s.resume(ctx, c, past, &request); err != nil {
+		if past, err = s.resume(ctx, turn, past, &request); err != nil {
 			return err
 		}
 	}
@@ -194,20 +197,24 @@ func (s *Service) withPast(ctx context.Context, c domain.Conversation, past bran
 // resume goes on with a tool loop: the request inherits what it leaves unsaid,
 // and the branch gets the summary that the loop began with, since providers
 // bind their state to that prompt.
-func (s *Service) resume(ctx context.Context, c domain.Conversation, past branch, request *generate.Request) (branch, error) {
+func (s *Service) resume(ctx context.Context, turn Turn, past branch, request *generate.Request) (branch, error) {
+	c, field := turn.Conversation.Conversation, turn.ResultsField
 	tip, err := s.store.Load(ctx, c, past.window[max(len(past.window)-1, 0):])
 	if err != nil {
 		return past, err
 	}
 	if len(tip) == 0 || len(tip[0].Calls()) == 0 {
-		return past, domain.Invalidf("tool_results were sent, but no tool call is open")
+		return past, domain.Invalidf("%s has a tool's result, but no tool call is open", field)
 	}
 	calls, results := tip[0].Calls(), request.Messages[0].Results()
 	switch paired, stray := domain.PairResults(calls, results); {
+	case stray >= 0 && turn.CallIDField != "":
+		return past, domain.Invalidf("%s[%d].%s '%s' answers no open call",
+			field, stray, turn.CallIDField, domain.Clip(results[stray].CallID, domain.MaxNameLength))
 	case stray >= 0:
-		return past, domain.Invalidf("tool_results[%d].tool_call_id '%s' answers no open call", stray, domain.Clip(results[stray].CallID, domain.MaxNameLength))
+		return past, domain.Invalidf("%s has a result for '%s', which answers no open call", field, domain.Clip(results[stray].CallID, domain.MaxNameLength))
 	case slices.Contains(paired, nil):
-		return past, domain.Invalidf("tool_results has no result for the call '%s'", calls[slices.Index(paired, nil)].ID)
+		return past, domain.Invalidf("%s has no result for the call '%s'", field, calls[slices.Index(paired, nil)].ID)
 	case tip[0].Pause == nil || request.Earlier > 0:
 		// The calls were written elsewhere, or the request goes on past their loop.
 		return past, nil

@@ -51,7 +51,9 @@ func (s *Store) Lease(ctx context.Context, read Conversation, turn RunningTurn) 
 	var err error
 	lease.state, err = s.changeConversation(ctx, read, func(next *Conversation) ([]table.Op, error) {
 		isTaken := next.lease.Token != lease.token && next.lease.Until.After(s.Now())
-		if isTaken || next.Head != read.Head {
+		// What is said for an end user must not be stored where their erasure no longer reaches.
+		isUnbound := read.SparkID != "" && next.SparkID == "" || read.EndUserID != "" && next.EndUserID == ""
+		if isTaken || next.Head != read.Head || isUnbound && turn.RequestID != "" {
 			return nil, busy(read.Kind)
 		}
 		if turn.RequestID != "" && next.Revision != read.Revision {

@@ -79,7 +79,7 @@ func (h handlers) openIdle(ctx context.Context, caller domain.Caller, chat conve
 // If it shows none, a new message goes at the end of the chat, and one that is
 // edited or regenerated goes where it was.
 func (h handlers) turnOf(ctx context.Context, chat conversation.Snapshot, body *UIRequest) (conversation.Turn, error) {
-	turn := conversation.Turn{Conversation: chat, ForkField: "The message before the last"}
+	turn := conversation.Turn{Conversation: chat, ForkField: "The message before the last", ResultsField: "The last message"}
 	shown, err := h.lastShownAnswer(ctx, chat.Conversation, body)
 	if shown != 0 || err != nil {
 		turn.Fork = &shown

@@ -61,7 +61,7 @@ func chatRequest(call *api.Call) (conversation.Snapshot, generate.Request, error
 
 // turnAfter is the turn that follows a parentMessageId, or the chat's newest message if that is empty.
 func turnAfter(chat conversation.Snapshot, parentID string) conversation.Turn {
-	turn := conversation.Turn{Conversation: chat, ForkField: "parentMessageId"}
+	turn := conversation.Turn{Conversation: chat, ForkField: "parentMessageId", ResultsField: "tool_results", CallIDField: "tool_call_id"}
 	if parentID == "root" {
 		turn.Fork = new(int64)
 	} else if parentID != "" {

@@ -39,7 +39,7 @@ func (h handlers) create(ctx context.Context, call *api.Call, body ResponseReque
 		return Response{}, err
 	}
 	body.Model = cmp.Or(body.Model, request.Spark.ID)
-	response := body.response(options.Choice)
+	response, before := body.response(options.Choice), turn.Conversation.Conversation
 	switch {
 	case !body.isStored():
 		return h.respond(ctx, call, &body, response, uuid.NewString(), h.engine.Run(call.UntilClientLeaves(ctx), request))
@@ -55,14 +55,17 @@ func (h handlers) create(ctx context.Context, call *api.Call, body ResponseReque
 		return Response{}, err
 	}
 	response, err = h.respond(ctx, call, &body, response, turn.Conversation.ID, h.conversations.Send(ctx, turn, request))
-	if err != nil && !body.hasPast() {
+	if err != nil && body.hasPast() {
+		h.conversations.Unbind(ctx, turn.Conversation, before)
+	} else if err != nil {
 		h.purge.DeleteUnused(ctx, turn.Conversation)
 	}
 	return response, err
 }
 
-// turnOf finds the place in a chat that a request goes on from. It is zero for one with no past.
+// turnOf finds the place in a chat that a request goes on from. One with no past has no chat yet.
 func turnOf(call *api.Call, body *ResponseRequest) (turn conversation.Turn, err error) {
+	turn.ResultsField = "input"
 	if !body.hasPast() {
 		return turn, nil
 	}

@@ -105,7 +105,9 @@ func (h handlers) respond(ctx context.Context, thread ID, events generate.Events
 
 func (h handlers) start(ctx context.Context, call *api.Call, run Run, spark domain.SparkView) (_ generate.Events, err error) {
 	request := generate.Request{Caller: call.Caller, Spark: spark, Instructions: run.Instructions.text, Stream: run.isStream()}
-	turn := conversation.Turn{Fork: (*int64)(run.ParentMessageID), ForkField: "parent_message_id", Idempotency: answer.Idempotency(call)}
+	turn := conversation.Turn{
+		Fork: (*int64)(run.ParentMessageID), ForkField: "parent_message_id", ResultsField: "messages", Idempotency: answer.Idempotency(call),
+	}
 	if run.ThreadID != 0 {
 		if turn.Conversation, err = call.Conversation(domain.KindThread); err != nil {
 			return nil, err
