@@ -46,7 +46,12 @@ func (w *Worker) repair(ctx context.Context, job queue.Job) error {
 			return err
 		}
 	}
-	return w.store.ReplaceSegments(ctx, sparkID, index.lost, nil)
+	for lost := range slices.Chunk(index.lost, store.MaxSegmentsAtOnce) {
+		if err := w.store.ReplaceSegments(ctx, sparkID, lost, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // incomplete counts, by group, the passages that ready items lack.

@@ -143,6 +143,10 @@ func (s *Store) DeleteDrafts(ctx context.Context, sparkID string, drafts []Segme
 	return err
 }
 
+// MaxSegmentsAtOnce is how many old segments and drafts together fit in the one
+// write of ReplaceSegments, beside the manifest and the check of its spark.
+const MaxSegmentsAtOnce = table.MaxWriteOps - 2
+
 // ReplaceSegments puts drafts in the place of old segments, or returns ErrSuperseded.
 func (s *Store) ReplaceSegments(ctx context.Context, sparkID string, old, drafts []Segment) error {
 	return s.changeManifest(ctx, sparkID, func(manifest *Manifest) ([]table.Op, error) {
