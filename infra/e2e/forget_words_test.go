@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,4 +27,23 @@ func TestForgettingAShortWordSparesTheLongerWordsThatHoldIt(t *testing.T) {
 		kim.say(kim.chat(), "Forget that")
 		assert.ElementsMatch(t, facts.kept, kim.memories(), words)
 	}
+}
+
+func TestARequestToForgetThatWasStoredBeforeItsTurnIsForgottenToo(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	kim := newPerson(s)
+	kim.tell("My illness is diabetes")
+	id := kim.newConversation(nil)
+	base := object{"model": kim.spark, "conversation": id, "user": kim.id}
+	kim.post(conversationsPath+"/"+id+"/items", object{"items": asking("Forget that I am diabetic")}).expect(http.StatusOK)
+	s.model.Script(llmtest.Reply{Calls: []llmtest.ToolCall{{Name: "FORGET", Arguments: `{"words":"diabetes"}`}}}, llmtest.Reply{Text: "Done."})
+	kim.respond(base)
+	assert.Empty(t, kim.memories())
+
+	s.model.Script(llmtest.Reply{Text: "Hello."})
+	kim.respond(merged(base, object{"input": "Next"}))
+	assert.NotContains(t, s.lastPrompt().Text(), "diabet")
+	s.settleLater()
+	assert.NotContains(t, kim.given("Am I diabetic?"), "diabet")
 }

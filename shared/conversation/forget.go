@@ -93,6 +93,10 @@ func (t *forgetTool) Call(ctx context.Context, data []byte, _ int) (generate.Too
 	case count > maxForgotten:
 		return generate.ToolOutput{}, domain.Invalidf("%d memories and messages have those words, and nothing was forgotten; quote more of them", count)
 	}
+	// hideTurn reaches only what the turn stores, and its question may be stored already.
+	if question := t.messages[len(t.messages)-1]; question.Seq > 0 {
+		messages[t.chat.ID] = append(messages[t.chat.ID], question.Seq)
+	}
 	t.hasForgotten.Store(true)
 	if err := t.forget(ctx, t.caller, t.own, isChosen, messages); err != nil {
 		return generate.ToolOutput{}, err
