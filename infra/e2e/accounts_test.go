@@ -144,6 +144,24 @@ func TestATeamsPreferredProviderAnswersIfTheStageHasItsKey(t *testing.T) {
 	s.admin.post("/api/v1/admin/accounts", object{"name": "none", "rateLimit": 0}).refuses(http.StatusBadRequest, "rateLimit")
 }
 
+func TestASparkOfADeletedTeamIsInNoTeam(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	team := s.admin.post("/api/v1/admin/teams", object{"name": "a team"}).expect(http.StatusCreated).text("data.id")
+	owner := s.newAccount(object{"teamId": team})
+	spark := "/api/v1/sparks/" + owner.newSpark(object{"teamId": team, "isPublic": true})
+	shown := func() []string {
+		return append(fieldOfEach(owner.list("/api/v1/sparks"), "teamId"),
+			owner.get(spark).expect(http.StatusOK).text("data.teamId"),
+			s.admin.get(spark).expect(http.StatusOK).text("data.teamId"),
+			owner.put(spark, object{"name": "Renamed"}).expect(http.StatusOK).text("data.teamId"),
+		)
+	}
+	assert.Equal(t, []string{team, team, team, team}, shown())
+	s.admin.delete("/api/v1/admin/teams/" + team).expect(http.StatusNoContent)
+	assert.Equal(t, []string{"", "", "", ""}, shown())
+}
+
 func TestAPromptThatOutgrowsItsRowOnceEscapedIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)

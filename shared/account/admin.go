@@ -38,9 +38,8 @@ func (a Admin) UpdateAccount(ctx context.Context, id string, change func(*domain
 	if err != nil {
 		return account, err
 	}
-	accounts := []domain.Account{account}
-	err = a.service.store.ClearDeletedTeams(ctx, accounts)
-	return accounts[0], err
+	err = a.service.store.ClearDeletedTeams(ctx, &account.TeamID)
+	return account, err
 }
 
 func (a Admin) changeAccount(ctx context.Context, account *domain.Account, change func(*domain.Account)) error {
@@ -69,7 +68,11 @@ func (a Admin) Accounts(ctx context.Context, request domain.PageRequest) (domain
 	if err != nil {
 		return page, err
 	}
-	return page, a.service.store.ClearDeletedTeams(ctx, page.Items)
+	teamIDs := make([]*string, len(page.Items))
+	for i := range page.Items {
+		teamIDs[i] = &page.Items[i].TeamID
+	}
+	return page, a.service.store.ClearDeletedTeams(ctx, teamIDs...)
 }
 
 // CreateTeam makes a team as fill describes it.

@@ -45,6 +45,18 @@ func (s *Service) Update(ctx context.Context, pass *account.Pass, change func(*d
 	})
 }
 
+// ClearDeletedTeams empties the TeamID of each spark whose team is gone. The caller's
+// own team was read with the request, so only another team costs a round trip.
+func (s *Service) ClearDeletedTeams(ctx context.Context, caller domain.Caller, sparks []domain.Spark) error {
+	var others []*string
+	for i := range sparks {
+		if sparks[i].TeamID != caller.Team.ID {
+			others = append(others, &sparks[i].TeamID)
+		}
+	}
+	return s.store.ClearDeletedTeams(ctx, others...)
+}
+
 func (s *Service) apply(caller domain.Caller, spark domain.Spark, change func(*domain.Spark)) (domain.Spark, error) {
 	teamBefore := spark.TeamID
 	change(&spark)

@@ -49,20 +49,18 @@ func (s *Store) DeleteTeam(ctx context.Context, id string) error {
 	return s.deletePartitions(ctx, teamPartition(id))
 }
 
-// ClearDeletedTeams clears the TeamID of each account whose team is gone.
-func (s *Store) ClearDeletedTeams(ctx context.Context, accounts []domain.Account) error {
-	var members []*domain.Account
-	var teamIDs []string
-	for i := range accounts {
-		if accounts[i].TeamID != "" {
-			members = append(members, &accounts[i])
-			teamIDs = append(teamIDs, accounts[i].TeamID)
+// ClearDeletedTeams empties each id whose team is gone. Accounts and sparks keep such an id in their rows.
+func (s *Store) ClearDeletedTeams(ctx context.Context, teamIDs ...*string) error {
+	var named []*string
+	for _, id := range teamIDs {
+		if *id != "" {
+			named = append(named, id)
 		}
 	}
-	teams, err := getRows[teamRow](ctx, s, teamIDs, teamKey)
+	teams, err := getRows[teamRow](ctx, s, convert(named, func(id *string) string { return *id }), teamKey)
 	for i, team := range teams {
 		if team == nil {
-			members[i].TeamID = ""
+			*named[i] = ""
 		}
 	}
 	return err

@@ -96,20 +96,37 @@ func (h handlers) create(ctx context.Context, call *api.Call, fields SparkFields
 func (h handlers) list(ctx context.Context, call *api.Call, _ api.Nothing) (api.List[Spark], error) {
 	return api.Paged(call,
 		func(page domain.PageRequest) (domain.Page[domain.Spark], error) {
-			return h.accounts.Sparks(ctx, call.Caller, call.Query("search"), page)
+			sparks, err := h.accounts.Sparks(ctx, call.Caller, call.Query("search"), page)
+			if err == nil {
+				err = h.sparks.ClearDeletedTeams(ctx, call.Caller, sparks.Items)
+			}
+			return sparks, err
 		},
 		func(spark domain.Spark) Spark { return wire(call.Caller, spark) },
 	)
 }
 
-func (h handlers) get(_ context.Context, call *api.Call, _ api.Nothing) (api.Data[Spark], error) {
+func (h handlers) get(ctx context.Context, call *api.Call, _ api.Nothing) (api.Data[Spark], error) {
 	spark, err := call.Spark()
-	return api.Data[Spark]{Data: wire(call.Caller, spark.Spark)}, err
+	if err != nil {
+		return api.Data[Spark]{}, err
+	}
+	return h.reply(ctx, call.Caller, spark.Spark)
 }
 
 func (h handlers) update(ctx context.Context, call *api.Call, fields SparkFields) (api.Data[Spark], error) {
 	spark, err := h.sparks.Update(ctx, call.Pass, fields.apply)
-	return api.Data[Spark]{Data: wire(call.Caller, spark)}, err
+	if err != nil {
+		return api.Data[Spark]{}, err
+	}
+	return h.reply(ctx, call.Caller, spark)
+}
+
+// reply shows a stored spark, whose team may have been deleted since.
+func (h handlers) reply(ctx context.Context, caller domain.Caller, spark domain.Spark) (api.Data[Spark], error) {
+	sparks := []domain.Spark{spark}
+	err := h.sparks.ClearDeletedTeams(ctx, caller, sparks)
+	return api.Data[Spark]{Data: wire(caller, sparks[0])}, err
 }
 
 func (h handlers) delete(ctx context.Context, call *api.Call, none api.Nothing) (api.Nothing, error) {
