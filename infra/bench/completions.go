@@ -176,7 +176,7 @@ func (b *bench) measureWorkload(ctx context.Context, in inputs, servers []*serve
 	taken := make([]samples, len(calls))
 	for range rounds {
 		for i, do := range calls {
-			more, err := repeat(ctx, 1, least, b.duration/2/rounds, do)
+			more, err := repeat(ctx, 1, least, b.duration/rounds, do)
 			if err != nil {
 				return nil, err
 			}

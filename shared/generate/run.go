@@ -85,6 +85,7 @@ func (e *Engine) newRun(request Request) (r *run, err error) {
 	if r.meter, err = e.parts.Models.For(r.Caller); err != nil {
 		return nil, err
 	}
+	r.meter.IsSerial = !r.isStored() // a stored turn is counted while it is committed
 	if err = r.applySettings(); err != nil {
 		return nil, err
 	}

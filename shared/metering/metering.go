@@ -75,6 +75,8 @@ func (m *Models) Deferred(caller domain.Caller) *Meter {
 type Meter struct {
 	*llm.Router
 	AccountID string
+	// IsSerial writes each count at once, for work that has nothing to do meanwhile.
+	IsSerial bool
 
 	models  *Models
 	caller  domain.Caller
@@ -106,13 +108,18 @@ func (m *Meter) write(ctx context.Context, calls ...store.ModelCall) {
 	if len(calls) == 0 {
 		return
 	}
-	m.pending.Go(func() {
+	addUsage := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), countTimeout)
 		defer cancel()
 		if err := m.models.store.AddUsage(ctx, m.caller.Payer(), calls...); err != nil {
 			m.models.logger.ErrorContext(ctx, "usage was not counted", "account", m.AccountID, "error", err)
 		}
-	})
+	}
+	if m.IsSerial {
+		addUsage()
+	} else {
+		m.pending.Go(addUsage)
+	}
 }
 
 // check refuses a call that plainly does not fit what is left of the limit.

@@ -88,7 +88,8 @@ func (s *Store) ReadAccess(ctx context.Context, credential Credential, subject d
 	var access *Access
 	var oversized []*table.Item
 	plan, _ := s.hints.plans.Get(planKey{credential.KeyHash, subject})
-	used, err := s.resolve(ctx, plan, func(rows *snapshot) {
+	used, err := s.resolve(ctx, count.addTo(plan), func(rows *snapshot) {
+		count.readFrom(rows)
 		access = rows.access(credential, hint.accountID, subject, now)
 		oversized = rows.oversizedSparks
 	})

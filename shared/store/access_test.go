@@ -50,7 +50,9 @@ func TestAVeryHighRateIsCountedClosely(t *testing.T) {
 	s, _, _ := storeWithAccount(t)
 	var rate Rate
 	for range 40_000 {
+		before := rate.Requests
 		rate = readAccess(t, s, domain.Subject{}, 40_000).Rate
+		require.GreaterOrEqual(t, rate.Requests, before, "a request that does not raise the count reads it")
 	}
 	// The standard deviation is 200.
 	assert.InDelta(t, 40_000, rate.Requests, 1400)

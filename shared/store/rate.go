@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,9 +52,11 @@ type rateCount struct {
 	step       int64
 
 	counting errgroup.Group
+	// onlyReads says that the account's counter is read with the request's other rows, and not raised.
+	onlyReads bool
 	// added is what this request has put on the account's counter.
 	added int64
-	// isCounted says that account has been raised or read.
+	// isCounted says that account is being raised or read.
 	isCounted bool
 	account   map[string]int64
 	endUser   map[string]int64
@@ -69,10 +72,29 @@ func (s *Store) startCount(ctx context.Context, hint keyHint, token *domain.Toke
 			return err
 		})
 	}
-	if !count.hasToken() || !s.hints.exhausted.Contains(count.endUserKey) {
-		count.counting.Go(func() error { return count.countAccount(ctx) })
+	count.isCounted = !count.hasToken() || !s.hints.exhausted.Contains(count.endUserKey)
+	count.onlyReads = count.isCounted && rand.N(count.step) != 0
+	if count.isCounted && !count.onlyReads {
+		count.counting.Go(func() error { return count.addToAccount(ctx, count.step) })
 	}
 	return count
+}
+
+// addTo has a plan read the counter too. With no plan, readFrom asks for it in the first read.
+func (c *rateCount) addTo(plan []table.Key) []table.Key {
+	if !c.onlyReads || len(plan) == 0 {
+		return plan
+	}
+	return append(slices.Clip(plan), c.accountKey)
+}
+
+func (c *rateCount) readFrom(rows *snapshot) {
+	if !c.onlyReads {
+		return
+	}
+	if item, _ := rows.itemOnce(c.accountKey); item != nil {
+		c.account = item.Counts
+	}
 }
 
 func (c *rateCount) hasToken() bool { return c.endUserKey != table.Key{} }
@@ -85,14 +107,6 @@ func (c *rateCount) add(ctx context.Context, key table.Key, deltas map[string]in
 		return nil, domain.StorageFailed(err)
 	}
 	return counts, nil
-}
-
-func (c *rateCount) countAccount(ctx context.Context) error {
-	c.isCounted = true
-	if rand.N(c.step) != 0 {
-		return c.readAccount(ctx)
-	}
-	return c.addToAccount(ctx, c.step)
 }
 
 func (c *rateCount) addToAccount(ctx context.Context, requests int64) (err error) {

@@ -34,7 +34,9 @@ func devCommand() *cobra.Command {
 				return err
 			}
 			options.AdminKey = os.Getenv("PARLEY_DEV_KEY")
-			options.Logger = telemetry.NewLogger(command.ErrOrStderr())
+			log := &batchWriter{to: command.ErrOrStderr()}
+			defer log.flush()
+			options.Logger = telemetry.NewLogger(log)
 			server, err := dev.Start(command.Context(), options)
 			if err != nil {
 				return err
