@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"io"
 	"net/http"
 	"os"
 )
@@ -26,7 +25,7 @@ func serveFloor(addr string) error {
 			var count int
 			count, err = response.Body.Read(buffer)
 			_, _ = w.Write(buffer[:count])
-			if err != io.EOF {
+			if err == nil {
 				w.(http.Flusher).Flush()
 			}
 		}
