@@ -123,8 +123,8 @@ func (m *scriptedModel) controls() http.Handler {
 			m.release()
 		case "/tides":
 			_, err = io.WriteString(w, "<!doctype html><title>Tides</title><p>Spring tides follow the full moon.</p>")
-		case "/busy":
-			w.WriteHeader(http.StatusServiceUnavailable)
+		case "/missing":
+			w.WriteHeader(http.StatusNotFound)
 		case "/asked":
 			err = json.MarshalWrite(w, m.asked)
 		}

@@ -16,7 +16,7 @@ export function variable(name) {
 export const ORIGIN = variable("PARLEY_URL");
 export const KEY = variable("PARLEY_KEY");
 export const TIDES_PAGE = `${variable("MODEL_URL")}/tides`;
-export const BUSY_PAGE = `${variable("MODEL_URL")}/busy`;
+export const MISSING_PAGE = `${variable("MODEL_URL")}/missing`;
 
 export const browser = await chromium.launch({
   executablePath: variable("CHROMIUM"),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { api, BUSY_PAGE, choose, click, holdRequests, loseNextReply, messageBox, newSpark, ORIGIN, pageTest, textFile } from "./harness.js";
+import { api, MISSING_PAGE, choose, click, holdRequests, loseNextReply, messageBox, newSpark, ORIGIN, pageTest, textFile } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -78,11 +78,11 @@ pageTest("a link that does not load, and a file that is too large, say why in pl
   await openKnowledge(page);
   const release = await holdRequests(page, /\/knowledge\?/);
   await click(page, "Add a link");
-  await page.getByLabel("Address").fill(BUSY_PAGE);
+  await page.getByLabel("Address").fill(MISSING_PAGE);
   await click(page, "Add");
   await row(page, "Indexing").getByText("Waiting for the site.").waitFor();
   release();
-  await row(page, "Failed").getByText("answered 503 Service Unavailable.").waitFor();
+  await row(page, "Failed").getByText("answered 404 Not Found.").waitFor();
 
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();
