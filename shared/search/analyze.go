@@ -11,6 +11,7 @@
 package search
 
 import (
+	"hash/maphash"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -93,11 +94,15 @@ func cutRun(text string) (run, rest string, kind script) {
 // appendTerms appends the terms of a text, in order.
 func appendTerms(terms []term, text string) []term { return analyze(terms, text, appendWord) }
 
-// appendWholeWords is appendTerms with one term for each word that spaces mark off.
-func appendWholeWords(terms []term, text string) []term {
-	return analyze(terms, text, func(terms []term, word string) []term {
-		return append(terms, wholeWord(strings.ToLower(word)))
-	})
+// wholeWords returns an appendTerms with one term for each word that spaces mark off.
+// Its terms compare only with its own, which allows a faster hash than the stored one.
+func wholeWords() func([]term, string) []term {
+	seed := maphash.MakeSeed()
+	return func(terms []term, text string) []term {
+		return analyze(terms, text, func(terms []term, word string) []term {
+			return append(terms, term(maphash.String(seed, strings.ToLower(word))))
+		})
+	}
 }
 
 func analyze(terms []term, text string, appendSpaced func([]term, string) []term) []term {

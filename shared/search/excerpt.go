@@ -83,7 +83,7 @@ func joinChosen(pieces []string, chosen []bool) string {
 func scorePieces(pieces []string, query string) []float32 {
 	termsOf := appendTerms
 	if !fits(query, longQueryTokens) {
-		termsOf, query = appendWholeWords, trimQuery(query, longQueryTokens)
+		termsOf, query = wholeWords(), trimQuery(query, longQueryTokens)
 	}
 	asked := termsOf(nil, query)
 	if len(asked) == 0 {

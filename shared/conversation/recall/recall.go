@@ -147,9 +147,12 @@ func (m *Memory) Upgrade(ctx context.Context, prefix string, index []byte) ([]by
 	return encode(stored, tail)
 }
 
+// minMerge is the fewest segments that are merged. With fewer, a long message is rewritten at almost every fold.
+const minMerge = 4
+
 // push stores a segment after the others, merged with the small ones at the end.
 func (m *Memory) push(ctx context.Context, prefix string, stored []search.Ref, segment *search.Segment) ([]search.Ref, error) {
-	start, end := search.PlanMerge(append(slices.Clip(stored), search.Ref{Bytes: len(segment.Bytes())}), 2)
+	start, end := search.PlanMerge(append(slices.Clip(stored), search.Ref{Bytes: len(segment.Bytes())}), minMerge)
 	if end > len(stored) {
 		older, err := m.cache.Load(ctx, stored[start:]...)
 		if err != nil {
