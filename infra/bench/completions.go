@@ -21,8 +21,8 @@ const (
 	toolSets = 4
 	// latencyCalls is the fewest calls from which a 99th percentile is taken.
 	latencyCalls = 100
-	// rounds is how often the servers take turns within a measurement of
-	// latency, so that a slow spell of the machine falls on all of them.
+	// rounds is how often the servers take turns within a
+	// measurement, so that a slow spell of the machine falls on all of them.
 	rounds = 4
 
 	ticketMark = "TICKET"
@@ -160,15 +160,21 @@ func (b *bench) measureWorkload(ctx context.Context, in inputs, servers []*serve
 	}
 	measured := make([]figures, len(servers))
 	var calls []call
-	for i, s := range servers {
+	for _, s := range servers {
 		do := in.on(s)
 		calls = append(calls, do)
-		_, err := repeat(ctx, workers, 1, b.duration/4, do)
-		if err == nil {
-			measured[i].cost, err = s.measure(func() (samples, error) { return repeat(ctx, workers, 1, b.duration, do) })
-		}
-		if err != nil {
+		if _, err := repeat(ctx, workers, 1, b.duration/4, do); err != nil {
 			return nil, err
+		}
+	}
+	for range rounds {
+		for i, s := range servers {
+			took, err := s.measure(func() (samples, error) { return repeat(ctx, workers, 1, b.duration/rounds, calls[i]) })
+			if err != nil {
+				return nil, err
+			}
+			measured[i].cpu += took.cpu / rounds
+			measured[i].perSecond += took.perSecond / rounds
 		}
 	}
 
