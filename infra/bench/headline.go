@@ -20,8 +20,8 @@ type headline struct {
 func headlines() []headline {
 	const wholeHistory = "Sending the whole history"
 	return []headline{
-		{"Model bill of a warm turn, in tokens", "A warm turn, in tokens", "Long replies, OpenAI", parleyName, "Whole history", wholeHistory + ", cached"},
-		{"Model bill of a turn after a pause, in tokens", "A cold turn, in tokens", "Long replies, OpenAI", parleyName, "Whole history", wholeHistory},
+		{"Model bill of a warm turn, long replies, tokens", "A warm turn, in tokens", "Long replies, OpenAI", parleyName, "Whole history", wholeHistory + ", cached"},
+		{"The same after an hour's pause, tokens", "A cold turn, in tokens", "Long replies, OpenAI", parleyName, "Whole history", wholeHistory},
 		{"Wait added to the first token, ms", "Added to the first token, ms", "Small, streamed, p50", parleyName, tensorZeroName, ""},
 		{"Wait added to a small completion, ms", "Added latency, ms", "Small, p50", parleyName, tensorZeroName, ""},
 		{"CPU for a small completion, ms", "CPU a request, ms", "Small", parleyName, tensorZeroName, ""},
