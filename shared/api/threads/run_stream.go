@@ -92,7 +92,8 @@ func (s *runStream) stop() {
 func (s *runStream) sendEvent(event generate.Event) {
 	switch event := event.(type) {
 	case generate.Started:
-		s.question, s.timer = event.Seq-1, time.AfterFunc(announceDelay, s.begin)
+		s.question = event.Seq - 1 // before the timer starts, as its goroutine reads it
+		s.timer = time.AfterFunc(announceDelay, s.begin)
 	case generate.Text:
 		s.begin()
 		text := string(event)
