@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -14,11 +15,12 @@ import (
 const roundTripTries = 10
 
 // atMost checks the round trips of a warm request. A busy machine can only make
-// calls overlap less, so the request is repeated while they are too many.
+// calls overlap less, so the request is repeated, with slower calls, while they are too many.
 func (r *roundTrips) atMost(t *testing.T, most int, request func()) {
 	t.Helper()
 	least := 1000
 	for tries := 0; tries < roundTripTries && least > most; tries++ {
+		r.extraDelay.Store(int64(tries) * int64(40*time.Millisecond))
 		began := r.change(0)
 		request()
 		least = min(least, r.change(0)-began)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ type roundTrips struct {
 	table.Table
 	mu             sync.Mutex
 	running, count int
+	extraDelay     atomic.Int64 // a time.Duration
 }
 
 func (r *roundTrips) change(by int) (count int) {
@@ -36,7 +38,7 @@ func (r *roundTrips) change(by int) (count int) {
 
 func (r *roundTrips) call() {
 	r.change(1)
-	time.Sleep(20 * time.Millisecond)
+	time.Sleep(20*time.Millisecond + time.Duration(r.extraDelay.Load()))
 	r.change(-1)
 }
 
