@@ -43,7 +43,7 @@ func (p *paragraph) readRun(run element) {
 		}
 		switch child.name {
 		case "rPr":
-			style = readRunStyle(child, style, p.word.runStyles)
+			style = readRunStyle(child.children(), style, p.word.runStyles)
 		case "t":
 			p.write(style.apply(child.text()))
 		case "fldChar":

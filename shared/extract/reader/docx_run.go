@@ -2,6 +2,7 @@ package reader
 
 import (
 	"cmp"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -27,8 +28,8 @@ func (s runStyle) with(character runStyle) runStyle {
 }
 
 // readRunStyle starts from the looks of a style, which the properties may name among styles, or overrule.
-func readRunStyle(properties element, style runStyle, styles map[string]runStyle) runStyle {
-	for property := range properties.children() {
+func readRunStyle(properties iter.Seq[element], style runStyle, styles map[string]runStyle) runStyle {
+	for property := range properties {
 		switch property.name {
 		case "rStyle":
 			style = style.with(styles[property.attribute("val")])

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -47,13 +48,18 @@ func readParagraphStyle(properties element) paragraphStyle {
 	return style
 }
 
+// longestStyleChain bounds how far a style's bases are followed, since they may form a loop.
+const longestStyleChain = 16
+
 func listLevel(level int) int { return min(max(level, 0), listLevels-1) }
 
 func (w *wordFile) readStyles(root element) {
 	w.styles, w.runStyles = map[string]paragraphStyle{}, map[string]runStyle{}
+	var ids []string
+	runProperties := map[string][]element{}
 	for definition := range root.named("style") {
 		var style paragraphStyle
-		var run runStyle
+		id := definition.attribute("styleId")
 		var name, basedOn string
 		for property := range definition.children() {
 			switch property.name {
@@ -61,17 +67,27 @@ func (w *wordFile) readStyles(root element) {
 				name = property.attribute("val")
 			case "basedOn":
 				basedOn = property.attribute("val")
-				run = w.runStyles[basedOn]
 			case "pPr":
 				style = readParagraphStyle(property)
 			case "rPr":
-				run = readRunStyle(property, run, nil)
+				runProperties[id] = slices.Collect(property.children())
 			}
 		}
 		style.basedOn, style.heading = basedOn, cmp.Or(headingLevel(name), style.heading)
-		id := definition.attribute("styleId")
-		w.styles[id], w.runStyles[id] = style, run
+		w.styles[id], ids = style, append(ids, id)
 	}
+	for _, id := range ids {
+		w.resolveRunStyle(id, runProperties, longestStyleChain)
+	}
+}
+
+// resolveRunStyle lays a style's properties over those of its base, which may be defined after it.
+func (w *wordFile) resolveRunStyle(id string, properties map[string][]element, bases int) runStyle {
+	if _, isResolved := w.runStyles[id]; !isResolved && id != "" && bases > 0 {
+		base := w.resolveRunStyle(w.styles[id].basedOn, properties, bases-1)
+		w.runStyles[id] = readRunStyle(slices.Values(properties[id]), base, nil)
+	}
+	return w.runStyles[id]
 }
 
 // headingLevel reads the name of a built-in style, which is English in every locale.
@@ -87,10 +103,9 @@ func headingLevel(name string) int {
 	return 0
 }
 
-// resolve fills a paragraph's style in from those it is based on, which may form a loop.
+// resolve fills a paragraph's style in from those it is based on.
 func (w *wordFile) resolve(style paragraphStyle) paragraphStyle {
-	const longestChain = 16
-	for range longestChain {
+	for range longestStyleChain {
 		base, defined := w.styles[style.basedOn]
 		if !defined {
 			style.heading = cmp.Or(style.heading, headingLevel(style.basedOn))

@@ -196,3 +196,15 @@ func TestAParagraphStyleGivesItsRunsTheirLooks(t *testing.T) {
 		assert.Equal(t, test.want, textOf(t, "a.docx", sample.DOCX(body, map[string]string{"styles": styles})), test)
 	}
 }
+
+func TestAStyleMayBeBasedOnOneThatIsDefinedLater(t *testing.T) {
+	styles := `<w:style w:styleId="Aside"><w:basedOn w:val="Note"/></w:style>` +
+		`<w:style w:styleId="Shown"><w:basedOn w:val="Note"/><w:rPr><w:vanish w:val="0"/></w:rPr></w:style>` +
+		`<w:style w:styleId="Note"><w:basedOn w:val="Secret"/></w:style>` +
+		`<w:style w:styleId="Secret"><w:rPr><w:vanish/></w:rPr></w:style>` +
+		`<w:style w:styleId="Loop"><w:basedOn w:val="Loop"/><w:rPr><w:strike/></w:rPr></w:style>`
+	for style, want := range map[string]string{"Aside": "10", "Shown": "105", "Loop": "10~~5~~"} {
+		body := "<w:p>" + run("10") + looking(`<w:rStyle w:val="`+style+`"/>`, "5") + "</w:p>"
+		assert.Equal(t, want, textOf(t, "a.docx", sample.DOCX(body, map[string]string{"styles": styles})), style)
+	}
+}

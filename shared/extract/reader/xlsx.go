@@ -225,7 +225,7 @@ func richText(item element) string {
 	for child := range item.children() {
 		switch child.name {
 		case "rPr":
-			style = readRunStyle(child, runStyle{}, nil)
+			style = readRunStyle(child.children(), runStyle{}, nil)
 		case "t":
 			text.WriteString(style.apply(unescapeCell(child.text())))
 		case "r":
