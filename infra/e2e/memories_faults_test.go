@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"parley/shared/domain"
 	"parley/shared/llm/llmtest"
 	"parley/shared/queue"
 	"parley/shared/table"
@@ -61,6 +62,30 @@ func TestMemoriesOfTheWrongShapeCostNoSummaryAndWrongSourcesAreMended(t *testing
 			assert.Equal(t, "["+kim.history(chat)[0].Get("id").Raw+"]", memory.Get("sourceMessageIds").Raw)
 		}
 	}
+}
+
+func TestMemoriesThatAreCutOffCostNoSummaryAndAreTakenLater(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	kim := newPerson(s)
+	chat := kim.chat()
+	kim.say(chat, "My cat is Miso")
+	for range 15 {
+		kim.say(chat, "Thanks")
+	}
+	s.model.Respond(func(call llmtest.Call) llmtest.Reply {
+		if strings.Contains(call.System, "memories") {
+			return llmtest.Reply{Text: `{"summary":"All is well.","memories":[{"text":"My`, Verbatim: true, Finish: domain.FinishLength}
+		}
+		return repeatingModel(call)
+	})
+	s.settle()
+	assert.NotEmpty(t, kim.get(chat+"/context").text("data.summary"))
+	assert.Empty(t, kim.memories())
+
+	s.model.Respond(rememberingModel)
+	s.settleLater()
+	assert.Equal(t, []string{"My cat is Miso"}, kim.memories())
 }
 
 func TestAJobThatAnotherGetsAheadOfDoesNotEmbedAgain(t *testing.T) {

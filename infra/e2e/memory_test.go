@@ -224,6 +224,27 @@ func TestALateOrRepeatedSummaryJobDoesNothing(t *testing.T) {
 	assert.Contains(t, before, "Seen: a0x a1x a2x a3x a4x a5x q0x q1x q2x q3x q4x q5x\"")
 }
 
+func TestPollingForAFoldQueuesOneJobAMinute(t *testing.T) {
+	t.Parallel()
+	held := &heldJobs{}
+	s := newStage(t, setup{wrap: held.wrap})
+	spark := s.admin.newSpark(nil)
+	chats := []string{s.admin.newChat(spark, nil), s.admin.newChat(spark, nil)}
+	for _, chat := range chats {
+		s.admin.importSmallTalk(chat, 5)
+	}
+	for range 2 {
+		before := len(held.jobs)
+		for range 3 {
+			for _, chat := range chats {
+				require.True(t, s.admin.get(chat+"/context").field("data.pending").Bool())
+			}
+		}
+		assert.Len(t, held.jobs[before:], len(chats))
+		s.advance(time.Minute)
+	}
+}
+
 func TestAMessageSentWhileASummaryIsWrittenIsKept(t *testing.T) {
 	t.Parallel()
 	held := &heldJobs{}

@@ -43,18 +43,22 @@ type Snapshot = store.Conversation
 // Service is the operations on conversations. Each that names one takes it as
 // account.Pass gave it, which is what shows that it is the caller's.
 type Service struct {
-	engine *generate.Engine
-	store  *store.Store
-	models *metering.Models
-	files  *attachment.Service
-	recall *recall.Memory
-	jobs   queue.Sender
-	logger *slog.Logger
+	engine   *generate.Engine
+	store    *store.Store
+	models   *metering.Models
+	files    *attachment.Service
+	recall   *recall.Memory
+	jobs     queue.Sender
+	throttle *queue.Throttle
+	logger   *slog.Logger
 }
 
 // New makes a Service that works with the same parts as its engine.
 func New(engine *generate.Engine, parts generate.Parts, memory *recall.Memory, jobs queue.Sender) *Service {
-	return &Service{engine: engine, store: parts.Store, models: parts.Models, files: parts.Files, recall: memory, jobs: jobs, logger: parts.Logger}
+	return &Service{
+		engine: engine, store: parts.Store, models: parts.Models, files: parts.Files, recall: memory,
+		jobs: jobs, throttle: queue.NewThrottle(), logger: parts.Logger,
+	}
 }
 
 // Create stores an empty conversation of the caller's, with the fields of draft.

@@ -37,9 +37,9 @@ func (s *Service) Preview(ctx context.Context, turn Turn, request generate.Reque
 		return Preview{}, err
 	}
 	preview := Preview{Checkpoint: past.checkpoint, IsPending: s.isFoldDue(past)}
-	if preview.IsPending {
-		// Whoever waits for the fold must not wait on a job that was lost.
-		s.queue(ctx, c, queue.Job{}, pendingDelay)
+	// Whoever waits for the fold must not wait on a job that was lost.
+	if job := (queue.Job{AccountID: c.AccountID, ID: c.ID}); preview.IsPending && s.throttle.Allow(job, s.store.Now()) {
+		s.queue(ctx, c, job, pendingDelay)
 	}
 	request.Messages[0].CreatedAt = s.store.Now()
 	if past.mustCatchUp(domain.RoleUser, s.engine.ContextTokens) {

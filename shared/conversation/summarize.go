@@ -89,6 +89,11 @@ func (s summarizer) advance(ctx context.Context, before domain.Checkpoint, chunk
 		return next, err
 	}
 	reply, err := s.summarizeMessages(ctx, meter, before.Summary, messages)
+	if errors.Is(err, errCutOff) && s.facts != nil {
+		s.logger.WarnContext(ctx, "memories are left until the chat is idle", "error", err)
+		s.facts = nil // the summary alone may fit
+		reply, err = s.summarizeMessages(ctx, meter, before.Summary, messages)
+	}
 	if err != nil {
 		return next, err
 	}

@@ -35,7 +35,10 @@ const (
 // taggedSummary does not match a sentence that only mentions the tags.
 var taggedSummary = regexp.MustCompile(`(?ms)^\s*<summary>(.*)</summary>\s*$`)
 
-var errRefused = errors.New("the model refused to summarise")
+var (
+	errRefused = errors.New("the model refused to summarise")
+	errCutOff  = errors.New("the summary model's reply was cut off at its output limit")
+)
 
 // summaryReply is what the summary model gives.
 type summaryReply struct {
@@ -96,6 +99,8 @@ func (s summarizer) ask(ctx context.Context, meter *metering.Meter, model domain
 	switch {
 	case response.Finish == domain.FinishFiltered, response.Finish == domain.FinishStop && reply.Summary == "":
 		return summaryReply{}, errRefused
+	case response.Finish == domain.FinishLength:
+		return summaryReply{}, errCutOff
 	case response.Finish != domain.FinishStop || len(reply.Summary) > maxSummaryBytes:
 		return summaryReply{}, fmt.Errorf("no usable summary: %d bytes, ended by %q", len(reply.Summary), response.Finish)
 	}

@@ -4,9 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"parley/shared/domain"
 	"parley/shared/queue"
@@ -14,26 +11,18 @@ import (
 	"parley/shared/store"
 )
 
-const (
-	// An instance asks for a spark's upgrade or repair once in askInterval.
-	askInterval = time.Minute
-	askedSparks = 1024
-)
-
 // Searcher finds the passages that an answer may cite. It is safe for concurrent use.
 type Searcher struct {
-	store  *store.Store
-	cache  *search.Cache
-	jobs   queue.Sender
-	logger *slog.Logger
-	asked  *lru.Cache[queue.Job, time.Time]
+	store    *store.Store
+	cache    *search.Cache
+	jobs     queue.Sender
+	logger   *slog.Logger
+	throttle *queue.Throttle
 }
 
 // NewSearcher makes a Searcher.
 func NewSearcher(rows *store.Store, cache *search.Cache, jobs queue.Sender, logger *slog.Logger) *Searcher {
-	// New fails only for a capacity below one.
-	asked, _ := lru.New[queue.Job, time.Time](askedSparks)
-	return &Searcher{store: rows, cache: cache, jobs: jobs, logger: logger, asked: asked}
+	return &Searcher{store: rows, cache: cache, jobs: jobs, logger: logger, throttle: queue.NewThrottle()}
 }
 
 // IsEmpty reports whether a spark has nothing to search.
@@ -105,12 +94,9 @@ func (s *Searcher) open(ctx context.Context, reader Reader, query search.Query) 
 }
 
 func (s *Searcher) queueUpkeep(ctx context.Context, spark domain.SparkView, kind string) {
-	job, now := queue.Job{Kind: kind, AccountID: spark.OwnerID, ID: spark.ID}, s.store.Now()
-	if last, _ := s.asked.Get(job); now.Sub(last) < askInterval {
-		return
+	if job := (queue.Job{Kind: kind, AccountID: spark.OwnerID, ID: spark.ID}); s.throttle.Allow(job, s.store.Now()) {
+		s.warn(ctx, "the upkeep of an index was not queued", s.jobs.Send(ctx, queue.Ingest, job, 0))
 	}
-	s.asked.Add(job, now)
-	s.warn(ctx, "the upkeep of an index was not queued", s.jobs.Send(ctx, queue.Ingest, job, 0))
 }
 
 func citationsOf(index search.Index, hits []search.Hit) ([]domain.Citation, error) {
