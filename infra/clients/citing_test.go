@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheRealModelCitesWhatItUses(t *testing.T) {
-	settings := compatible(startLlama(t), "smol")
+	settings := compatible(tap(t, startLlama(t)).url, "smol")
 	settings["PARLEY_INTERNAL_TOOLS"] = "none" // so small a model cannot choose among tools
 	parley := startParley(t, settings)
 	spark := "/api/v1/sparks/" + parley.createSpark(t, persona)

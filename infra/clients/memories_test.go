@@ -13,7 +13,8 @@ import (
 
 func TestTheRealModelIsGivenAnEarlierChatAndItsMemories(t *testing.T) {
 	const fact, added, question = "I live in Busan with my cat Miso.", "Travels by train.", "Which city do I live in?"
-	model := tap(t, startLlama(t))
+	// A stop of the server's own would cut the summary's JSON short.
+	model := tap(t, startLlamaWith(t))
 	settings := compatible(model.url, "smol")
 	settings["PARLEY_INTERNAL_TOOLS"] = "none" // so small a model cannot choose among tools
 	parley := startParley(t, settings)

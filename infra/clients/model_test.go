@@ -3,19 +3,11 @@
 package clients
 
 import (
-	"bytes"
-	"io"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -84,7 +76,7 @@ func TestALongChatWithTheRealModelEndsInASummary(t *testing.T) {
 }
 
 func TestTheRealModelUsesAToolAndFollowsASchema(t *testing.T) {
-	settings := compatible(startLlama(t), "smol")
+	settings := compatible(tap(t, startLlama(t)).url, "smol")
 	settings["PARLEY_INTERNAL_TOOLS"] = "none" // so small a model cannot choose among tools
 	parley := startParley(t, settings)
 	completion := "/api/v1/sparks/" + parley.createSpark(t, persona) + "/completion"
@@ -119,63 +111,5 @@ func TestTheRealModelUsesAToolAndFollowsASchema(t *testing.T) {
 			object{"role": "tool", "tool_call_id": asked.Calls[0].ID, "content": "snow"})
 		parley.call(t, http.MethodPost, completion, object{"messages": messages, "tools": tools}, &answered)
 		assert.Contains(t, answered.Content, "snow")
-	})
-}
-
-// wiretap passes requests on to a Chat Completions server, and keeps their prompts.
-type wiretap struct {
-	url     string
-	mu      sync.Mutex
-	prompts []string
-}
-
-func tap(t *testing.T, address string) *wiretap {
-	target, err := url.Parse(address)
-	require.NoError(t, err)
-	tapped := &wiretap{}
-	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		body, err := io.ReadAll(r.In.Body)
-		assert.NoError(t, err)
-		assert.NoError(t, tapped.keep(body))
-		r.SetURL(target)
-		// So small a model rambles, and a summary cut off at a limit is never stored. With a length, the server closes its JSON.
-		body = bytes.Replace(body, []byte(`"summary":{"type":"string"`), []byte(`"summary":{"maxLength":160,"type":"string"`), 1)
-		r.Out.Body, r.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	}})
-	t.Cleanup(server.Close)
-	tapped.url = server.URL
-	return tapped
-}
-
-func (w *wiretap) keep(body []byte) error {
-	var request struct {
-		Messages []struct {
-			Content string `json:"content"`
-		} `json:"messages"`
-	}
-	if err := json.Unmarshal(body, &request); err != nil {
-		return err
-	}
-	var prompt strings.Builder
-	for _, message := range request.Messages {
-		prompt.WriteString(message.Content)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.prompts = append(w.prompts, prompt.String())
-	return nil
-}
-
-// wasGiven reports whether one prompt held all the texts, in order.
-func (w *wiretap) wasGiven(texts ...string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.ContainsFunc(w.prompts, func(rest string) (found bool) {
-		for _, text := range texts {
-			if _, rest, found = strings.Cut(rest, text); !found {
-				break
-			}
-		}
-		return found
 	})
 }
