@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -120,6 +121,42 @@ func TestAnErasureTakesOnlyTheEndUsersScratch(t *testing.T) {
 
 	assert.ElementsMatch(t, others, s.scratch())
 	assert.Empty(t, s.storedWith(planted))
+}
+
+func TestAnErasureLeavesWhatCompletionsKeepForTheSameIDAfterIt(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	spark := s.admin.newSpark(nil)
+	complete := func(text string) {
+		s.admin.uploadFor("ann", text)
+		for _, endUser := range []any{nil, "ann"} {
+			s.model.Script(callingTools("DOCUMENT_PROCESSING", `{"name":"cv.txt"}`), callingTools("weather", "{}"))
+			if endUser != nil {
+				s.model.Script(callingTools("GENERATE_IMAGE", logoRequest), callingTools("weather", "{}"))
+			}
+			message := withFiles("Read "+text, object{"path": commonPath, "name": "cv.txt"})
+			s.admin.post(completionPath(spark), object{"endUserId": endUser, "messages": []object{message}, "tools": []object{{"name": "weather"}}}).
+				expect(http.StatusOK)
+		}
+	}
+	erase := func() { s.admin.delete("/api/v1/end-users/ann").expect(http.StatusAccepted) }
+	complete(planted)
+	erase()
+	complete(planted + " again")
+	erase()
+	s.settle()
+	require.Empty(t, s.scratch())
+
+	complete("A fresh start")
+	kept := s.scratch()
+	require.Contains(t, strings.Join(kept, " "), "/images/")
+	s.settleLater()
+	assert.ElementsMatch(t, kept, s.scratch())
+	assert.Empty(t, s.storedWith(planted))
+
+	s.admin.delete("/api/v1/uploads?endUserId=ann&path=" + commonPath).expect(http.StatusNoContent)
+	s.settleLater()
+	assert.NotContains(t, strings.Join(s.scratch(), " "), "/uploads/")
 }
 
 func TestAnEndUsersUploadFromTheFirstVersionStaysTheirs(t *testing.T) {

@@ -23,8 +23,8 @@ const (
 
 // Scope says whose turn files are loaded for, within the meter's account.
 type Scope struct {
-	// EndUserID is empty if the request names no end user.
-	EndUserID string
+	// EndUser is zero if the request names none.
+	EndUser domain.EndUser
 	// IsToken keeps the turn from the account's own uploads. A token makes only stored turns.
 	IsToken bool
 	// ConversationID is empty for a stateless turn.
@@ -52,7 +52,7 @@ type mention struct {
 // A file that cannot be read is no error. A transient fault of ours is, and so
 // is a path that could mean several end users' uploads.
 func (s *Service) Load(ctx context.Context, meter *metering.Meter, scope Scope, messages []domain.Message) error {
-	mentions := mentionsOf(messages, scope.EndUserID)
+	mentions := mentionsOf(messages, scope.EndUser.ID)
 	if len(mentions) == 0 {
 		return nil
 	}
@@ -131,7 +131,7 @@ func (s *Service) fillFromCache(ctx context.Context, accountID string, scope Sco
 	// A path that meant a sole end user's upload may mean another's by now, or several.
 	owners := map[string]string{}
 	mayUse := func(file *domain.Attachment, path string) bool {
-		if file.EndUserID == "" || file.EndUserID == scope.EndUserID {
+		if file.Owner.ID == "" || file.Owner.ID == scope.EndUser.ID {
 			return true
 		}
 		if _, isKnown := owners[path]; !isKnown {
@@ -141,7 +141,7 @@ func (s *Service) fillFromCache(ctx context.Context, accountID string, scope Sco
 				owners[path] = upload.EndUserID
 			}
 		}
-		return owners[path] == file.EndUserID
+		return owners[path] == file.Owner.ID
 	}
 	for i, mention := range mentions[first:] {
 		if file := cmp.Or(cached[2*i], cached[2*i+1]); file != nil && mayUse(file, mention.file.Ref.Path) {
@@ -176,7 +176,7 @@ func (s *Service) fill(ctx context.Context, meter *metering.Meter, scope Scope, 
 	var group sync.WaitGroup
 	for key := range keys {
 		group.Go(func() {
-			if err := s.store.CacheFile(ctx, meter.AccountID, scope.EndUserID, key, result.file, result.upload); err != nil {
+			if err := s.store.CacheFile(ctx, meter.AccountID, scope.EndUser, key, result.file, result.upload); err != nil {
 				s.warn(ctx, "attachment not cached", err)
 			}
 		})
@@ -186,14 +186,14 @@ func (s *Service) fill(ctx context.Context, meter *metering.Meter, scope Scope, 
 }
 
 // EndUsersOf lists the end users whose uploads Load has read for a stateless history.
-func EndUsersOf(messages []domain.Message) []string {
-	var ids []string
+func EndUsersOf(messages []domain.Message) []domain.EndUser {
+	var owners []domain.EndUser
 	for _, message := range messages {
 		for _, file := range message.Attachments {
-			if file.EndUserID != "" {
-				ids = append(ids, file.EndUserID)
+			if file.Owner.ID != "" {
+				owners = append(owners, file.Owner)
 			}
 		}
 	}
-	return ids
+	return owners
 }

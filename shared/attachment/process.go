@@ -82,13 +82,13 @@ func (s *Service) readAndStore(ctx context.Context, meter *metering.Meter, scope
 	}
 
 	name := rand.Text() + "/"
-	folder := store.CachedFilePrefix(meter.AccountID, scope.EndUserID, src.upload) + name
+	folder := store.CachedFilePrefix(meter.AccountID, scope.EndUser, src.upload) + name
 	var copying errgroup.Group
 	if scope.ConversationID != "" {
 		folder = store.ConversationPrefix(meter.AccountID, scope.ConversationID) + "files/" + name
 		copying.Go(func() error { return s.put(ctx, folder+"source", src.file.Bytes, &result.file.SourceKey) })
 	} else if src.upload != nil {
-		result.file.EndUserID = src.upload.EndUserID
+		result.file.Owner = src.upload.Owner()
 	}
 	document, err := s.parse(reading, src)
 	err = errors.Join(err, copying.Wait())

@@ -123,11 +123,11 @@ func declaredType(own, given string) string {
 }
 
 func (s *Service) openUpload(ctx context.Context, accountID string, scope Scope, path string, budget fetch.Budget) (fetch.File, *store.Upload, error) {
-	upload, err := s.store.UploadAt(ctx, accountID, scope.EndUserID, path)
+	upload, err := s.store.UploadAt(ctx, accountID, scope.EndUser.ID, path)
 	if err != nil {
 		return fetch.File{}, nil, err
 	}
-	if upload == nil || scope.IsToken && upload.EndUserID != scope.EndUserID {
+	if upload == nil || scope.IsToken && upload.EndUserID != scope.EndUser.ID {
 		return fetch.File{}, nil, domain.Errorf(domain.CodeNotFound, "No upload of yours has this path")
 	}
 	if upload.Size > fetch.SmallBytes {

@@ -78,7 +78,7 @@ func TestATokenAttachesOnlyItsEndUsersUploads(t *testing.T) {
 	r.upload("account's", "", "private")
 	message := says("read", domain.FileRef{Path: "own"}, domain.FileRef{Path: "account's"})
 
-	require.NoError(t, r.Load(t.Context(), r.meter, Scope{EndUserID: "user-1", IsToken: true, ConversationID: "one"}, []domain.Message{message}))
+	require.NoError(t, r.Load(t.Context(), r.meter, Scope{EndUser: domain.EndUser{ID: "user-1"}, IsToken: true, ConversationID: "one"}, []domain.Message{message}))
 
 	assert.Equal(t, "mine", r.text(message.Attachments[0]))
 	assert.Equal(t, FailureText, r.text(message.Attachments[1]))

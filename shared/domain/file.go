@@ -33,8 +33,8 @@ type Attachment struct {
 	Error     string // the cause of a failure, safe to show
 	MediaType string
 	Charset   string // that its source was declared to have, if any
-	// EndUserID owns the upload that a stateless turn read it from. It is not stored with a message.
-	EndUserID string
+	// Owner is the end user whose upload a stateless turn read it from. It is not stored with a message.
+	Owner EndUser
 
 	// The objects in the bucket; each may be empty.
 	SourceKey string // the bytes that the message was sent with

@@ -77,7 +77,7 @@ func checkCalls(messages []domain.Message, at int) error {
 func (r *run) savePause(ctx context.Context, answer domain.Message) {
 	hasState := func(part domain.Part) bool { return part.State != nil }
 	if pause := answer.Pause; pause != nil && (len(pause.Steps) > 1 || slices.ContainsFunc(pause.Steps[0].Parts, hasState)) {
-		endUsers := append(attachment.EndUsersOf(r.Messages), r.EndUserID)
+		endUsers := append(attachment.EndUsersOf(r.Messages), r.endUser())
 		_ = r.engine.parts.Store.SavePause(ctx, r.Caller.Account.ID, r.pauseName(answer), domain.Pause{Steps: pause.Steps, Citations: pause.Citations}, endUsers...)
 	}
 }

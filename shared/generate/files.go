@@ -38,7 +38,7 @@ func (r *run) loadDraftFiles(ctx context.Context) error {
 
 // readFiles fills in the messages' attachments. The conversation, if one is named, keeps a copy of each.
 func (r *run) readFiles(ctx context.Context, conversationID string, messages []domain.Message) error {
-	scope := attachment.Scope{EndUserID: r.EndUserID, ConversationID: conversationID, IsToken: r.Caller.Token != nil}
+	scope := attachment.Scope{EndUser: r.endUser(), ConversationID: conversationID, IsToken: r.Caller.Token != nil}
 	return r.engine.parts.Files.Load(ctx, r.meter, scope, messages)
 }
 

@@ -98,10 +98,18 @@ func (r Request) keepsPausesApart() bool { return !r.isStored() || r.SharesPause
 // asked is the new messages of a stored turn.
 func (r Request) asked() []domain.Message { return r.Messages[len(r.Messages)-1-r.Earlier:] }
 
+// endUser is the one that EndUserID names. Where the request has not read their generation it is the first, which every erasure removes.
+func (r Request) endUser() domain.EndUser {
+	if r.Caller.EndUser.ID == r.EndUserID {
+		return r.Caller.EndUser
+	}
+	return domain.EndUser{ID: r.EndUserID}
+}
+
 // prefix is where the answer's images go in the bucket.
 func (r Request) prefix() string {
 	if r.isStored() {
 		return store.ConversationPrefix(r.Caller.Account.ID, r.ConversationID)
 	}
-	return store.EndUserScratchPrefix(r.Caller.Account.ID, store.RefOfEndUser(r.EndUserID))
+	return store.EndUserScratchPrefix(r.Caller.Account.ID, r.endUser())
 }

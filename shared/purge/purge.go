@@ -193,7 +193,7 @@ func (s *Service) purgeEndUser(ctx context.Context, accountID string, endUser st
 		return err
 	}
 	// What completions keep for a day may quote the end user's uploads.
-	if err := s.store.PurgeScratch(ctx, accountID, endUser); err != nil {
+	if err := s.store.PurgeScratch(ctx, accountID, endUser, generation); err != nil {
 		return err
 	}
 	if err := s.store.Scrub(ctx); err != nil {

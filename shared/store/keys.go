@@ -247,20 +247,20 @@ func ScratchPrefix(accountID string) string {
 
 // EndUserScratchPrefix is the part of ScratchPrefix that an end user's erasure
 // deletes. For no end user it is ScratchPrefix.
-func EndUserScratchPrefix(accountID string, endUser EndUserRef) string {
-	if endUser == "" {
+func EndUserScratchPrefix(accountID string, endUser domain.EndUser) string {
+	if endUser.ID == "" {
 		return ScratchPrefix(accountID)
 	}
-	return ScratchPrefix(accountID) + "end-users/" + string(endUser) + "/"
+	return ownedScratchPrefix(accountID, scratchOwnerOf(endUser))
 }
 
 // ownedScratchPrefix is where scratch rows keep their objects. An account's own
 // are apart from format 1's, of which nothing says whose they are.
-func ownedScratchPrefix(accountID string, endUser EndUserRef) string {
-	if endUser == "" {
+func ownedScratchPrefix(accountID string, owner scratchOwner) string {
+	if owner == "" {
 		return ScratchPrefix(accountID) + "account/"
 	}
-	return EndUserScratchPrefix(accountID, endUser)
+	return ScratchPrefix(accountID) + "end-users/" + string(owner) + "/"
 }
 
 // format1ScratchPrefixes hold the objects of format 1's scratch rows.

@@ -80,15 +80,20 @@ func (s *Store) PurgeSpark(ctx context.Context, id string) error {
 	return s.deletePrefixes(ctx, SparkPrefix(id))
 }
 
-// PurgeScratch removes what stateless calls have left behind of one end user's.
-// What format 1 left may be anyone's, so that goes too.
-func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndUserRef) error {
+// PurgeScratch removes what stateless calls have left behind of one end user's before
+// a generation. What format 1 left may be anyone's, so that goes too.
+func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndUserRef, generation int64) error {
+	erased, prefixes := map[scratchOwner]bool{}, format1ScratchPrefixes(accountID)
+	for earlier := range generation {
+		owner := endUser.scratchOwner(earlier)
+		erased[owner], prefixes = true, append(prefixes, ownedScratchPrefix(accountID, owner))
+	}
 	for item, err := range s.each(ctx, scratchOf(accountID).query()) {
 		if err != nil {
 			return err
 		}
 		row, err := decodeBytes[scratchRow](item.Data)
-		if err == nil && row.EndUsers != nil && !slices.Contains(row.EndUsers, endUser) {
+		if err == nil && row.EndUsers != nil && !slices.ContainsFunc(row.EndUsers, func(owner scratchOwner) bool { return erased[owner] }) {
 			continue
 		}
 		if row.Spilled != "" {
@@ -100,7 +105,7 @@ func (s *Store) PurgeScratch(ctx context.Context, accountID string, endUser EndU
 			return err
 		}
 	}
-	return s.deletePrefixes(ctx, append(format1ScratchPrefixes(accountID), EndUserScratchPrefix(accountID, endUser))...)
+	return s.deletePrefixes(ctx, prefixes...)
 }
 
 // Scrub makes deleted rows unreadable in the table's own files, where it has any.

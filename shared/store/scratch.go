@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"parley/shared/blob"
@@ -19,18 +20,33 @@ type scratchRow struct {
 	Body    []byte `json:"body,omitzero"`
 	Spilled string `json:"spilled,omitzero"`
 	// EndUsers are those whose data the row may hold. It is nil only in a row of format 1, which may hold anyone's.
-	EndUsers []EndUserRef `json:"endUsers,omitzero"`
+	EndUsers []scratchOwner `json:"endUsers,omitzero"`
+}
+
+// scratchOwner is one generation of an end user, so that an erasure leaves what
+// the same id keeps after it. It is empty for the account's own.
+type scratchOwner string
+
+func (r EndUserRef) scratchOwner(generation int64) scratchOwner {
+	if generation == 0 {
+		return scratchOwner(r)
+	}
+	return scratchOwner(string(r) + "." + strconv.FormatInt(generation, 10))
+}
+
+func scratchOwnerOf(endUser domain.EndUser) scratchOwner {
+	return RefOfEndUser(endUser.ID).scratchOwner(endUser.Generation)
 }
 
 func scratchKey(accountID, name string) table.Key { return scratchOf(accountID).key(digest(name)) }
 
 // putScratch keeps a row of any size for a day, under a name of any length.
 // The erasure of any of the end users deletes it. An empty id is none.
-func (s *Store) putScratch(ctx context.Context, accountID, name string, value any, endUserIDs ...string) error {
-	row := scratchRow{Body: encode(value), EndUsers: []EndUserRef{}}
-	for _, id := range endUserIDs {
-		if endUser := RefOfEndUser(id); id != "" && !slices.Contains(row.EndUsers, endUser) {
-			row.EndUsers = append(row.EndUsers, endUser)
+func (s *Store) putScratch(ctx context.Context, accountID, name string, value any, endUsers ...domain.EndUser) error {
+	row := scratchRow{Body: encode(value), EndUsers: []scratchOwner{}}
+	for _, endUser := range endUsers {
+		if owner := scratchOwnerOf(endUser); owner != "" && !slices.Contains(row.EndUsers, owner) {
+			row.EndUsers = append(row.EndUsers, owner)
 		}
 	}
 	if len(row.Body) > maxInlineBytes {
@@ -75,9 +91,9 @@ func getScratch[Row any](ctx context.Context, s *Store, accountID string, names 
 }
 
 // SavePause keeps, for a day, what a stateless tool loop needs to go on.
-// endUserIDs are those whose messages or files its steps may quote.
-func (s *Store) SavePause(ctx context.Context, accountID, name string, pause domain.Pause, endUserIDs ...string) error {
-	return s.putScratch(ctx, accountID, "pause "+name, pauseRowOf(&pause), endUserIDs...)
+// endUsers are those whose messages or files its steps may quote.
+func (s *Store) SavePause(ctx context.Context, accountID, name string, pause domain.Pause, endUsers ...domain.EndUser) error {
+	return s.putScratch(ctx, accountID, "pause "+name, pauseRowOf(&pause), endUsers...)
 }
 
 // Pauses reads what SavePause kept under each name: nil where it is gone.

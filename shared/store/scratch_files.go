@@ -16,6 +16,10 @@ type cachedFileRow struct {
 	Generation int64         `json:"generation,omitzero"`
 }
 
+func (row cachedFileRow) owner() domain.EndUser {
+	return domain.EndUser{ID: row.EndUserID, Generation: row.Generation}
+}
+
 func cachedFileName(name string) string { return "file#" + name }
 
 // tombstoneName marks an upload that its owner deleted. One that was only
@@ -28,25 +32,25 @@ func tombstoneKey(accountID, uploadID string) table.Key {
 
 // CachedFilePrefix starts the key of every object that stateless turns make of
 // an upload or, for nil, of the links that an end user's turns name.
-func CachedFilePrefix(accountID, endUserID string, from *Upload) string {
+func CachedFilePrefix(accountID string, endUser domain.EndUser, from *Upload) string {
 	if from == nil {
-		return ownedScratchPrefix(accountID, RefOfEndUser(endUserID)) + "files/"
+		return ownedScratchPrefix(accountID, scratchOwnerOf(endUser)) + "files/"
 	}
-	return cachedUploadPrefix(accountID, RefOfEndUser(from.EndUserID), from.ID)
+	return cachedUploadPrefix(accountID, scratchOwnerOf(from.Owner()), from.ID)
 }
 
-func cachedUploadPrefix(accountID string, owner EndUserRef, uploadID string) string {
+func cachedUploadPrefix(accountID string, owner scratchOwner, uploadID string) string {
 	return ownedScratchPrefix(accountID, owner) + "uploads/" + uploadID + "/"
 }
 
 // CacheFile keeps the outcome of reading a file for a day. file has no Ref and no
 // Name, which each request brings. from is nil unless the file was an upload.
-func (s *Store) CacheFile(ctx context.Context, accountID, endUserID, name string, file domain.Attachment, from *Upload) error {
+func (s *Store) CacheFile(ctx context.Context, accountID string, endUser domain.EndUser, name string, file domain.Attachment, from *Upload) error {
 	row := cachedFileRow{File: attachmentRowOf(file)}
 	if from != nil {
 		row.UploadID, row.EndUserID, row.Generation = from.ID, from.EndUserID, from.generation
 	}
-	return s.putScratch(ctx, accountID, cachedFileName(name), row, endUserID, row.EndUserID)
+	return s.putScratch(ctx, accountID, cachedFileName(name), row, endUser, row.owner())
 }
 
 // CachedFiles reads what CacheFile kept under each name: nil where it is gone.
@@ -66,7 +70,7 @@ func (s *Store) CachedFiles(ctx context.Context, accountID string, names []strin
 				continue
 			}
 			files[i] = new(row.File.attachment())
-			files[i].EndUserID = row.EndUserID
+			files[i].Owner = row.owner()
 		}
 	})
 	return files, err

@@ -199,7 +199,7 @@ func TestEveryFieldOfAMessageReadsBackInlineOrSpilled(t *testing.T) {
 		messages[i].Seq = int64(i + 1)
 		messages[i].Chat = domain.ChatRef{} // only recall sets it
 		for j := range messages[i].Attachments {
-			messages[i].Attachments[j].EndUserID = "" // only a stateless turn sets it
+			messages[i].Attachments[j].Owner = domain.EndUser{} // only a stateless turn sets it
 		}
 	}
 	require.NoError(t, leaseOf(t, s, chat).Commit(t.Context(), chat, messages, nil, nil))

@@ -19,6 +19,11 @@ type Upload struct {
 	generation int64
 }
 
+// Owner is the upload's end user as they were when it was made, and is zero for none.
+func (u Upload) Owner() domain.EndUser {
+	return domain.EndUser{ID: u.EndUserID, Generation: u.generation}
+}
+
 type uploadRow struct {
 	Fields     uploadFields `json:"fields"`
 	Generation int64        `json:"generation,omitzero"`
@@ -184,7 +189,13 @@ func (s *Store) PurgeUpload(ctx context.Context, accountID string, endUser EndUs
 		return nil
 	}
 	if tombstone != nil {
-		if err := s.deletePrefixes(ctx, cachedUploadPrefix(accountID, endUser, id), format1CachedUploadPrefix(accountID, id)); err != nil {
+		// What an earlier generation read goes with its erasure.
+		generation, err := s.Generation(ctx, accountID, endUser)
+		if err != nil {
+			return err
+		}
+		cached := cachedUploadPrefix(accountID, endUser.scratchOwner(generation), id)
+		if err := s.deletePrefixes(ctx, cached, format1CachedUploadPrefix(accountID, id)); err != nil {
 			return err
 		}
 	}
