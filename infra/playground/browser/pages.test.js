@@ -128,6 +128,15 @@ pageTest("on a phone, Enter starts a line, a wide reply stays within the screen,
   assert.ok(await page.getByRole("navigation", { name: "Main" }).isHidden());
 }, { device: { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true } });
 
+pageTest("the side panel gives way to the chat while the window is narrow", async (page) => {
+  const panel = page.getByRole("complementary", { name: "What the model is given" });
+  await panel.waitFor();
+  await page.setViewportSize({ width: 800, height: 1200 });
+  await panel.waitFor({ state: "hidden" });
+  await page.setViewportSize({ width: 1200, height: 800 });
+  await panel.waitFor();
+});
+
 pageTest("the keyboard alone edits a message, and Escape gives the focus back", async (page) => {
   const tabTo = async (/** @type {string} */ label) => {
     for (let presses = 0; (await page.evaluate(() => document.activeElement?.ariaLabel)) !== label; presses++) {

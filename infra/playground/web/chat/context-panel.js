@@ -38,8 +38,11 @@ export class ContextPanel {
   constructor(subject) {
     this.#subject = subject;
     subject.composer.addEventListener("change", () => this.refresh(TYPING_PAUSE));
-    // On a narrow screen the panel covers the chat, so it starts closed there.
-    this.#setOpen(matchMedia("(min-width: 1100px)").matches && load("context") !== false);
+    // On a narrow screen the panel covers the chat, so it is closed there until it is asked for.
+    const wide = matchMedia("(min-width: 1100px)");
+    const fit = () => this.#setOpen(wide.matches && load("context") !== false);
+    wide.addEventListener("change", fit, { signal: subject.signal });
+    fit();
   }
 
   /** @param {number} [delay] in milliseconds */
