@@ -159,6 +159,28 @@ func TestAnErasureLeavesWhatCompletionsKeepForTheSameIDAfterIt(t *testing.T) {
 	assert.NotContains(t, strings.Join(s.scratch(), " "), "/uploads/")
 }
 
+func TestAToolLoopDoesNotGoOnWithWhatAnErasureHides(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	completion := completionPath(s.admin.newSpark(nil))
+	s.admin.uploadFor("ann", planted)
+	s.model.Script(callingTools("DOCUMENT_PROCESSING", `{"name":"cv.txt"}`), callingTools("weather", "{}"), llmtest.Reply{})
+	question := withFiles("Read", object{"path": commonPath, "name": "cv.txt"})
+	body := object{"endUserId": "ann", "messages": []object{question}, "tools": []object{{"name": "weather"}}}
+	paused := s.admin.post(completion, body).expect(http.StatusOK)
+	body["messages"] = []object{
+		question,
+		{"role": "assistant", "tool_calls": paused.field("tool_calls").Value()},
+		{"role": "tool", "tool_call_id": paused.text("tool_calls.0.id"), "content": "Sunny"},
+	}
+	s.admin.post(completion, body).expect(http.StatusOK)
+	require.Contains(t, s.lastPrompt().Text(), planted)
+
+	s.admin.delete("/api/v1/end-users/ann").expect(http.StatusAccepted)
+	s.admin.post(completion, body).expect(http.StatusOK)
+	assert.NotContains(t, s.lastPrompt().Text(), planted)
+}
+
 func TestAnEndUsersUploadFromTheFirstVersionStaysTheirs(t *testing.T) {
 	t.Parallel()
 	s, recorded := newStage(t), readStoredStage(t, "testdata/format-1.json.gz")

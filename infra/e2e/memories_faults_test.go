@@ -64,28 +64,28 @@ func TestMemoriesOfTheWrongShapeCostNoSummaryAndWrongSourcesAreMended(t *testing
 	}
 }
 
-func TestMemoriesThatAreCutOffCostNoSummaryAndAreTakenLater(t *testing.T) {
+func TestMemoriesThatAreCutOffCostNoSummaryAndAreTakenInSmallerCalls(t *testing.T) {
 	t.Parallel()
+	const rambling = "Go on and on"
 	s := newStage(t)
 	kim := newPerson(s)
-	chat := kim.chat()
-	kim.say(chat, "My cat is Miso")
-	for range 15 {
-		kim.say(chat, "Thanks")
-	}
 	s.model.Respond(func(call llmtest.Call) llmtest.Reply {
-		if strings.Contains(call.System, "memories") {
+		if isSummary(call) && strings.Contains(call.System, "memories") && strings.Contains(call.Text(), rambling) {
 			return llmtest.Reply{Text: `{"summary":"All is well.","memories":[{"text":"My`, Verbatim: true, Finish: domain.FinishLength}
 		}
-		return repeatingModel(call)
+		return rememberingModel(call)
 	})
+	chat := kim.chat()
+	filler := slices.Repeat([]string{strings.Repeat("Thanks. ", 200)}, 7)
+	for _, text := range slices.Concat([]string{"My cat is Miso"}, filler, []string{rambling}, filler[1:], []string{"My dog is Bori"}) {
+		kim.say(chat, text)
+	}
 	s.settle()
 	assert.NotEmpty(t, kim.get(chat+"/context").text("data.summary"))
 	assert.Empty(t, kim.memories())
 
-	s.model.Respond(rememberingModel)
 	s.settleLater()
-	assert.Equal(t, []string{"My cat is Miso"}, kim.memories())
+	assert.ElementsMatch(t, []string{"My cat is Miso", "My dog is Bori"}, kim.memories())
 }
 
 func TestAJobThatAnotherGetsAheadOfDoesNotEmbedAgain(t *testing.T) {

@@ -52,7 +52,7 @@ type mention struct {
 // A file that cannot be read is no error. A transient fault of ours is, and so
 // is a path that could mean several end users' uploads.
 func (s *Service) Load(ctx context.Context, meter *metering.Meter, scope Scope, messages []domain.Message) error {
-	mentions := mentionsOf(messages, scope.EndUser.ID)
+	mentions := mentionsOf(messages, scope.EndUser)
 	if len(mentions) == 0 {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (s *Service) Load(ctx context.Context, meter *metering.Meter, scope Scope, 
 }
 
 // mentionsOf lists the latest files of a history, newest message first.
-func mentionsOf(messages []domain.Message, endUserID string) []mention {
+func mentionsOf(messages []domain.Message, endUser domain.EndUser) []mention {
 	var mentions []mention
 	for index, message := range slices.Backward(messages) {
 		if len(message.Attachments) == 0 {
@@ -100,7 +100,7 @@ func mentionsOf(messages []domain.Message, endUserID string) []mention {
 				return mentions
 			}
 			file := &message.Attachments[i]
-			key := fingerprint(file.Ref.URL) + fingerprint(file.Ref.Path) + string(store.RefOfEndUser(endUserID))
+			key := fingerprint(file.Ref.URL) + fingerprint(file.Ref.Path) + string(store.RefOfEndUser(endUser.ID)) + store.GenerationSuffix(endUser.Generation)
 			mentions = append(mentions, mention{file: file, isNewest: index == len(messages)-1, messageKey: key + text, fileKey: key})
 		}
 	}

@@ -77,13 +77,23 @@ func (s summarizer) takeFacts(ctx context.Context) error {
 		return err
 	}
 	defer meter.Wait()
+	room := s.chunkTokens()
 	for stop := s.store.Now().Add(jobTime / 3); len(rest) > 0; {
 		if s.store.Now().After(stop) {
 			return s.jobs.Send(ctx, queue.Summarize, queue.Job{Kind: idleJob, AccountID: c.AccountID, ID: c.ID, ItemID: strconv.FormatInt(c.Head, 10)}, 0)
 		}
-		chunk := rest[:chunkSize(rest, s.chunkTokens())]
+		chunk := rest[:chunkSize(rest, room)]
 		s.facts = &factRange{after, chunk[len(chunk)-1].Seq}
-		if err := s.takeFactsOf(ctx, meter, chunk); errors.Is(err, store.ErrOutdated) {
+		err := s.takeFactsOf(ctx, meter, chunk)
+		if errors.Is(err, errCutOff) {
+			if half := min(room, tokensOf(chunk, noLimit)) / 2; half >= minPartTokens && chunkSize(chunk, half) < len(chunk) {
+				room = half
+				continue
+			}
+			s.logger.WarnContext(ctx, "messages whose reply is cut off give no memories", "seq", s.facts.through)
+			err = s.saveFacts(ctx, meter, nil, nil)
+		}
+		if errors.Is(err, store.ErrOutdated) {
 			return nil // another job is ahead, or follows the change
 		} else if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"parley/shared/attachment"
 	"parley/shared/domain"
+	"parley/shared/store"
 )
 
 // greetingRequest is asked in place of an empty history.
@@ -102,7 +103,7 @@ func (r *run) loadPauses(ctx context.Context) {
 
 // pauseName tells one paused answer from another, even where a provider reuses call ids.
 func (r *run) pauseName(answer domain.Message) string {
-	name := []string{r.Spark.ID + r.EndUserID}
+	name := []string{store.GenerationSuffix(r.endUser().Generation) + r.Spark.ID + r.EndUserID}
 	if asked := lastQuestion(r.Messages); asked >= 0 {
 		name = append(name, r.Messages[asked].Text())
 	}

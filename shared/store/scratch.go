@@ -28,14 +28,19 @@ type scratchRow struct {
 type scratchOwner string
 
 func (r EndUserRef) scratchOwner(generation int64) scratchOwner {
-	if generation == 0 {
-		return scratchOwner(r)
-	}
-	return scratchOwner(string(r) + "." + strconv.FormatInt(generation, 10))
+	return scratchOwner(string(r) + GenerationSuffix(generation))
 }
 
 func scratchOwnerOf(endUser domain.EndUser) scratchOwner {
 	return RefOfEndUser(endUser.ID).scratchOwner(endUser.Generation)
+}
+
+// GenerationSuffix goes in the name of what is kept for an end user, so that nothing from before an erasure is found after it.
+func GenerationSuffix(generation int64) string {
+	if generation == 0 {
+		return ""
+	}
+	return "." + strconv.FormatInt(generation, 10)
 }
 
 func scratchKey(accountID, name string) table.Key { return scratchOf(accountID).key(digest(name)) }
