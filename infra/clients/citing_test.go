@@ -3,7 +3,9 @@
 package clients
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,7 +23,7 @@ func TestTheRealModelCitesWhatItUses(t *testing.T) {
 		"What does a ferry ticket cost?":     "A ferry ticket to the island costs twelve euros for an adult.",
 		"Where can I rent a bicycle?":        "Bicycles can be rented behind the old railway station.",
 	}
-	for _, fact := range facts {
+	for _, fact := range slices.Sorted(maps.Values(facts)) {
 		item := spark + "/knowledge/" + parley.create(t, spark+"/knowledge", object{"text": fact})
 		for deadline := time.Now().Add(startLimit); ; time.Sleep(50 * time.Millisecond) {
 			var read struct {
@@ -34,7 +36,7 @@ func TestTheRealModelCitesWhatItUses(t *testing.T) {
 		}
 	}
 	facts["Hello, how are you?"] = ""
-	for question, fact := range facts {
+	for _, question := range slices.Sorted(maps.Keys(facts)) {
 		var reply struct {
 			Content  string `json:"content"`
 			Metadata struct {
@@ -50,7 +52,7 @@ func TestTheRealModelCitesWhatItUses(t *testing.T) {
 		for _, citation := range reply.Metadata.Citations {
 			cited += citation.Snippet
 		}
-		assert.Equal(t, fact, cited, question)
+		assert.Equal(t, facts[question], cited, question)
 		assert.NotContains(t, reply.Content, "[cite")
 	}
 }

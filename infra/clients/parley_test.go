@@ -3,14 +3,12 @@
 package clients
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
+	"parley/infra/client"
 	"parley/infra/dev/devtest"
 	"parley/shared/extract/reader"
 )
@@ -32,23 +30,9 @@ func startParley(t *testing.T, variables map[string]string) stage {
 }
 
 // call sends a request that must succeed, and decodes its reply. Body may be nil.
-func (s stage) call(t *testing.T, method, path string, body object, reply any) {
+func (s stage) call(t *testing.T, method, path string, body, reply any) {
 	t.Helper()
-	var encoded bytes.Buffer
-	if body != nil {
-		require.NoError(t, json.MarshalWrite(&encoded, body))
-	}
-	request, err := http.NewRequestWithContext(t.Context(), method, s.url+path, &encoded)
-	require.NoError(t, err)
-	request.Header.Set("Authorization", "Bearer "+s.key)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	defer func() { require.NoError(t, response.Body.Close()) }()
-	data, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	require.Less(t, response.StatusCode, http.StatusMultipleChoices, "%s %s: %s", method, path, data)
-	require.NoError(t, json.Unmarshal(data, reply))
+	require.NoError(t, client.New(s.url, s.key).Do(t.Context(), client.Request{Method: method, Path: path, Body: body}, reply))
 }
 
 // create posts to a collection, and returns the new thing's id.

@@ -6,7 +6,7 @@ set -euo pipefail
 
 here="$(cd "$(dirname "$0")" && pwd)"
 readonly here
-readonly programs=('llama.cpp=9222=cpu_*' 'nodejs=22')
+readonly programs=('llama.cpp=9222=cpu_*' 'nodejs=22.22.3')
 readonly model=HuggingFaceTB/SmolLM2-135M-Instruct
 readonly revision=12fd25f77366fa6b3b4b768ec3050bf629380bac
 

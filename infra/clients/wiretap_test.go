@@ -18,14 +18,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// So small a model answers differently when one digit of its prompt changes, so it is always told the same time.
+// So small a model answers differently when one digit of its prompt changes, so it is always given the same time and marks.
 var (
 	weekday = regexp.MustCompile(`[A-Z][a-z]+day (\d{4}-)`)
 	date    = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+	mark    = regexp.MustCompile(`\[cite:\w+\]`)
 	minute  = regexp.MustCompile(`(-\d\d) \d\d:\d\d`)
 )
 
-func atFixedTime(body string) string {
+func repeatable(body string) string {
+	body = mark.ReplaceAllString(body, "[cite:1a2b3]")
 	body = weekday.ReplaceAllString(body, "Monday $1")
 	body = date.ReplaceAllString(body, "2026-06-01")
 	return minute.ReplaceAllString(body, "$1 09:00")
@@ -55,7 +57,7 @@ func tap(t *testing.T, address string) *wiretap {
 		assert.NoError(t, err)
 		assert.NoError(t, tapped.keep(body))
 		r.SetURL(target)
-		sent := bounds.Replace(atFixedTime(string(body)))
+		sent := bounds.Replace(repeatable(string(body)))
 		r.Out.Body, r.Out.ContentLength = io.NopCloser(strings.NewReader(sent)), int64(len(sent))
 	}})
 	t.Cleanup(server.Close)
