@@ -65,9 +65,9 @@ soak: ## Kill parley dev at random under load for five minutes, and watch its me
 eval: ## Score retrieval, recall and extraction: make eval DATA=folder (see docs/evaluation.md)
 	$(if $(DATA),,$(error name the folder of the data sets, as in: make eval DATA=folder))
 	infra/eval/retrieval/install-embed.sh
-	go run ./infra/eval/retrieval -data $(DATA) -embeddings
 	infra/eval/documents/install-markitdown.sh
-	go run ./infra/eval/documents -data $(DATA)/documents
+	go run ./infra/eval/retrieval -data $(DATA) -embeddings; status=$$?; \
+	go run ./infra/eval/documents -data $(DATA)/documents && exit $$status
 
 lint: lint-go lint-python lint-js lint-shell lint-stack ## Run all linters
 

@@ -18,8 +18,13 @@ const (
 func timeFolder(ctx context.Context, files []entry, tool converter) (time.Duration, error) {
 	start := time.Now()
 	for _, file := range files {
-		if _, err := tool.convert(ctx, file.Path); err != nil {
+		read, err := tool.convert(ctx, file.Path)
+		if err != nil {
 			return 0, err
+		}
+		// A refusal is quick, and must not count for Parley as a read.
+		if _, isOurs := tool.(parley); isOurs && read.Error != "" && file.Expect != "encrypted" {
+			return 0, fmt.Errorf("%s was refused: %s", file.Path, read.Error)
 		}
 	}
 	return time.Since(start), nil

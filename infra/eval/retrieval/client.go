@@ -1,13 +1,12 @@
 package main
 
 import (
-	"bytes"
+	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"parley/infra/client"
 )
 
 const (
@@ -20,34 +19,7 @@ type object = map[string]any
 
 // call makes one request and returns the "data" of its reply.
 func call[Data any](s *server, method, path string, body any) (Data, error) {
-	var reply struct {
-		Data Data `json:"data"`
-	}
-	var encoded bytes.Buffer
-	if body != nil {
-		if err := json.MarshalWrite(&encoded, body); err != nil {
-			return reply.Data, err
-		}
-	}
-	request, err := http.NewRequest(method, s.URL+"/api/v1"+path, &encoded)
-	if err != nil {
-		return reply.Data, err
-	}
-	request.Header.Set("Authorization", "Bearer "+apiKey)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return reply.Data, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		return reply.Data, err
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return reply.Data, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, text)
-	}
-	return reply.Data, json.Unmarshal(text, &reply)
+	return client.Data[Data](context.Background(), client.New(s.URL, apiKey), method, "/api/v1"+path, body)
 }
 
 // create posts a new thing and returns its id.

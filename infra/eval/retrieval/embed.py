@@ -18,6 +18,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 LAYERS, HEADS, MAX_TOKENS = 12, 12, 128
 
 Matrix = NDArray[np.float32]
@@ -27,8 +28,8 @@ class Encoder:
     """Turns a text into the mean of its tokens' last states, at unit length."""
 
     def __init__(self) -> None:
-        self.weights: dict[str, Matrix] = load_file(hf_hub_download(MODEL, "model.safetensors"))
-        self.tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
+        self.weights: dict[str, Matrix] = load_file(hf_hub_download(MODEL, "model.safetensors", revision=REVISION))
+        self.tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json", revision=REVISION)).compile()
 
     def linear(self, name: str, states: Matrix) -> Matrix:
         return states @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]

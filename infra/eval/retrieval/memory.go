@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"parley/infra/eval/chats"
-	"parley/shared/conversation/recall"
 	"parley/shared/domain"
 )
 
@@ -25,6 +24,9 @@ const (
 	enoughCharacters = 400
 	// splitLoss is the most that a conversation may lose by being split into chats.
 	splitLoss = 2
+	// The targets hold within these bounds, whatever the product's own become.
+	maxRecalled       = 30
+	maxRecalledTokens = 2000
 )
 
 // recallTargets are by words and with embeddings, for each folder of conversations.
@@ -139,7 +141,7 @@ func (s *server) recalled(chatID, question string) (map[string]int, error) {
 		given[recalled.ID] = utf8.RuneCountInString(recalled.Content)
 		tokens += domain.EstimateTokens(recalled.Content)
 	}
-	if len(given) > recall.MaxMessages || tokens > recall.MaxTokens {
+	if len(given) > maxRecalled || tokens > maxRecalledTokens {
 		return nil, fmt.Errorf("%d messages of %d tokens were recalled", len(given), tokens)
 	}
 	return given, err
