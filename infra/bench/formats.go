@@ -180,7 +180,8 @@ func (b *bench) formatCases(ctx context.Context, s *server) ([]formatCase, error
 	get := func(path string) call { return s.requesting(http.MethodGet, path, nil) }
 	chat, conversation := "/api/v1/chats/"+chats[0].ID, conversationsPath+"/"+chats[0].ID
 	return []formatCase{
-		{"List a conversation's items", get(chat + "/messages"), get(conversation + "/items")},
+		// Both pages hold the whole chat.
+		{"List a conversation's items", get(chat + "/messages"), get(conversation + "/items?limit=50")},
 		{"List UI messages", get(chat + "/messages"), get(uiPath + "/listed/messages")},
 		{"Read a conversation", get(chat), get(conversation)},
 		{"Create a conversation", s.requesting(http.MethodPost, "/api/v1/chats", client.Object{"sparkId": spark}), s.requesting(http.MethodPost, conversationsPath, nil)},

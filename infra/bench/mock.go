@@ -2,20 +2,12 @@ package main
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
-	"hash/crc32"
 	"io"
 	"log"
-	"math"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -24,7 +16,6 @@ const (
 	// summaryModel tells the mock that it is asked for a summary.
 	summaryModel = "summarizer"
 	summaryBytes = 2000
-	dimensions   = 512
 
 	replyHead  = `{"id":"chatcmpl-1","created":1700000000,"model":"` + chatModel + `",`
 	chunkHead  = "data: " + replyHead + `"object":"chat.completion.chunk","choices":[`
@@ -35,23 +26,14 @@ const (
 // prompt, unlike the strict fakes of llmtest, so as to leave the cores to the servers.
 type mock struct {
 	summary []byte
-	vectors []string // in base64, as Parley asks for them
 }
 
 func serveMock(addr string) error {
 	m := &mock{}
 	summary, _ := jsontext.AppendQuote(nil, newProse(0, 0).text(summaryBytes)) // the text is valid UTF-8
 	m.summary, _ = jsontext.AppendQuote(nil, `{"summary":`+string(summary)+`}`)
-	for range 256 {
-		var packed []byte
-		for range dimensions {
-			packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(float32(rand.NormFloat64())))
-		}
-		m.vectors = append(m.vectors, base64.StdEncoding.EncodeToString(packed))
-	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", m.complete)
-	mux.HandleFunc("POST /v1/embeddings", m.embed)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		replyJSON(w, `{"object":"list","data":[{"id":"`+chatModel+`","object":"model","created":1700000000,"owned_by":"mock"}]}`)
 	})
@@ -118,19 +100,4 @@ func stream(w http.ResponseWriter, first string, asked ticket) {
 		time.Sleep(asked.pace)
 	}
 	_, _ = io.WriteString(w, chunkHead+`{"index":0,"finish_reason":"stop","delta":{}}]}`+"\n\n"+chunkHead+"],"+replyUsage+"\n\ndata: [DONE]\n\n")
-}
-
-func (m *mock) embed(w http.ResponseWriter, r *http.Request) {
-	var request struct {
-		Input []jsontext.Value `json:"input"`
-	}
-	if err := json.Unmarshal(readBody(r), &request); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	data := make([]string, len(request.Input))
-	for i, text := range request.Input {
-		data[i] = fmt.Sprintf(`{"index":%d,"embedding":"%s"}`, i, m.vectors[int(crc32.ChecksumIEEE(text))%len(m.vectors)])
-	}
-	replyJSON(w, `{"data":[`+strings.Join(data, ",")+"],"+replyUsage)
 }

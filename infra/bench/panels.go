@@ -68,7 +68,7 @@ func onScale(question client.Object) client.Object {
 // panels asks the built function, which replies in one piece, so each time is that of the whole result.
 func (b *bench) panels(ctx context.Context) error {
 	return b.withCloud(ctx, "panels", func(c cloud) error {
-		t := newTable("100 sparks, a one-second model", "Calls in a row", "Slowest ask, ms", "Target", "CPU an ask, ms", "Resident, MB", "Target")
+		t := newTable("100 sparks, a one-second model", "Calls needed in a row", "Slowest ask, ms", "Target", "CPU an ask, ms", "Resident, MB", "Target")
 		sparks, err := c.newPanelists(ctx)
 		if err != nil {
 			return err

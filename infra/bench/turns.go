@@ -91,6 +91,27 @@ func turnSizes() []turnSize {
 	return []turnSize{{"Stored turn, small", smallBytes}, {"Stored turn, 130 KB", largeBytes}}
 }
 
+// measureTurns gives each server's turns a second, and its CPU a turn in milliseconds.
+func (b *bench) measureTurns(ctx context.Context, servers []*server, texts []string) (rates, cpus []float64, err error) {
+	for _, s := range servers {
+		if _, err := s.converse(ctx, texts, 1, 0); err != nil {
+			return nil, nil, err
+		}
+	}
+	rates, cpus = make([]float64, len(servers)), make([]float64, len(servers))
+	for range rounds {
+		for i, s := range servers {
+			took, err := s.measure(func() (samples, error) { return s.converse(ctx, texts, parallelChats, 2*b.duration) })
+			if err != nil {
+				return nil, nil, err
+			}
+			rates[i] += took.perSecond / rounds
+			cpus[i] += ms(took.cpu) / rounds
+		}
+	}
+	return rates, cpus, nil
+}
+
 func (b *bench) turns(ctx context.Context) error {
 	return withServers(ctx, b.contenders(b.startOGX), func(servers []*server) error {
 		names := namesOf(servers)
@@ -101,17 +122,9 @@ func (b *bench) turns(ctx context.Context) error {
 			if !b.wants(size.name) {
 				continue
 			}
-			texts := b.texts(size.bytes)
-			var rates, cpus []float64
-			for _, s := range servers {
-				if _, err := s.converse(ctx, texts, 1, 0); err != nil {
-					return err
-				}
-				took, err := s.measure(func() (samples, error) { return s.converse(ctx, texts, parallelChats, 2*b.duration) })
-				if err != nil {
-					return err
-				}
-				rates, cpus = append(rates, took.perSecond), append(cpus, ms(took.cpu))
+			rates, cpus, err := b.measureTurns(ctx, servers, b.texts(size.bytes))
+			if err != nil {
+				return err
 			}
 			b.report.compare(throughput, size.name, names, rates, moreIsBetter, overAll(turnLead))
 			b.report.compare(cpu, size.name, names, cpus, lessIsBetter, overAll(0))
