@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/caarlos0/env/v11"
 
@@ -53,7 +54,8 @@ type server struct {
 func newClient(url string) *client.Client {
 	api := client.New(url, key)
 	api.Retries = 0
-	api.HTTP.Transport = &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true}
+	// Uvicorn closes a connection that is idle for five seconds, which would fail a request that is just being sent on it.
+	api.HTTP.Transport = &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true, IdleConnTimeout: 4 * time.Second}
 	return api
 }
 
