@@ -22,8 +22,8 @@ func timeFolder(ctx context.Context, files []entry, tool converter) (time.Durati
 		if err != nil {
 			return 0, err
 		}
-		// A refusal is quick, and must not count for Parley as a read.
-		if _, isOurs := tool.(parley); isOurs && read.Error != "" && file.Expect != "encrypted" {
+		// A refusal is quick. As in the scores, Parley may refuse only a locked file or an uncertain encoding.
+		if _, isOurs := tool.(parley); isOurs && read.Error != "" && file.Expect != "encrypted" && !file.isLegacyText {
 			return 0, fmt.Errorf("%s was refused: %s", file.Path, read.Error)
 		}
 	}
